@@ -12,7 +12,7 @@ import pyarrow.csv
 
 import lagwise as lw
 from benchmarks.harness import Case, returns
-from lagwise.data.quality import findings
+from lagwise.data.quality.checks import findings
 
 
 def prices(assets, bars):

@@ -14,7 +14,7 @@ import pandas as pd
 import lagwise as lw
 from benchmarks.harness import Case, returns, seconds
 from lagwise.plugins.builtin.metrics import lagwise_metrics
-from lagwise.research.runner import Runner
+from lagwise.research.backtests.runner import Runner
 
 COST_BPS = 5
 EMPYRICAL = {

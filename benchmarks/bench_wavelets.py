@@ -63,7 +63,7 @@ def cases():
     import lagwise as lw
     from benchmarks.harness import Case, command, python, returns
     from lagwise.core.scale import Scale
-    from lagwise.research.wavelets import wavelets
+    from lagwise.research.clusters.wavelets import wavelets
 
     def with_market(assets, bars):
         frame = returns(assets, bars)

@@ -10,7 +10,7 @@ from sklearn.metrics import adjusted_rand_score
 
 import lagwise as lw
 from benchmarks.harness import returns
-from lagwise.data.lagged_factors import LaggedFactors
+from lagwise.data.simulated.lagged_factors import LaggedFactors
 from lagwise.detectors.grouping import Grouping, distances
 from lagwise.kernels.medoids import k_medoids
 

@@ -10,7 +10,7 @@ from scipy.stats import t as student
 
 import lagwise as lw
 from lagwise.reports.text import show
-from lagwise.research.wavelets import wavelets
+from lagwise.research.clusters.wavelets import wavelets
 
 BARS = 573
 LEVELS = (1, 2, 3, 4, 5)

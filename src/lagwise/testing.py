@@ -10,14 +10,14 @@ import pandas as pd
 
 from lagwise.core import study
 from lagwise.core.arrays import Floats
-from lagwise.core.calendar import stamp
+from lagwise.core.clock import stamp
 from lagwise.core.errors import LagwiseError, OptionError, PluginError
 from lagwise.core.plan import Execution, Plan
 from lagwise.core.protocols import Detector, Strategy
-from lagwise.data.lagged_factors import LaggedFactors
 from lagwise.data.market import Market
+from lagwise.data.simulated.lagged_factors import LaggedFactors
 from lagwise.plugins.registry import default_registry
-from lagwise.research.detect import Named, detect
+from lagwise.research.leads.detect import Named, detect
 
 __all__ = ["CheckFailed", "check_causal", "check_detector"]
 
@@ -205,7 +205,7 @@ def _small_market() -> Market:
 
 def _decisions(given: Any, market: Market) -> tuple[str, Floats]:
     """The strategy's name, and its weights at each close when orders fill at once."""
-    from lagwise.research.backtest import backtest
+    from lagwise.research.backtests.backtest import backtest
 
     if callable(given) and not isinstance(given, Strategy):
         given = given(market)

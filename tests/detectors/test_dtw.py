@@ -9,7 +9,7 @@ import pytest
 from tslearn.metrics import cdist_dtw, dtw_path
 
 import lagwise as lw
-from lagwise.data.lagged_factors import LaggedFactors
+from lagwise.data.simulated.lagged_factors import LaggedFactors
 from lagwise.detectors.dtw import DTWKMedoids
 from lagwise.detectors.grouping import Grouping, distances
 from lagwise.kernels import dtw

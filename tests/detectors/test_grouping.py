@@ -7,7 +7,7 @@ from sklearn.metrics import adjusted_rand_score, pairwise_distances, silhouette_
 from tslearn.clustering import KShape
 
 import lagwise as lw
-from lagwise.data.lagged_factors import LaggedFactors
+from lagwise.data.simulated.lagged_factors import LaggedFactors
 from lagwise.detectors.grouping import Grouping, distances, group, silhouette
 
 

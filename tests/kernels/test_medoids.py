@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from scipy.spatial.distance import cdist
 
 import lagwise as lw
-from lagwise.data.lagged_factors import LaggedFactors
+from lagwise.data.simulated.lagged_factors import LaggedFactors
 from lagwise.kernels.dtw import distances
 from lagwise.kernels.medoids import k_medoids
 

@@ -9,7 +9,7 @@ import pytest
 from scipy import stats
 
 import lagwise as lw
-from lagwise.core.record import Record
+from lagwise.core.results.record import Record
 from lagwise.metrics.appraise import appraise
 from lagwise.metrics.sharpe import placebo_p_value
 from lagwise.metrics.verdict import verdict

@@ -13,7 +13,7 @@ def cache(clear: Annotated[bool, typer.Option("--clear", help="Delete it all.")]
 
     LAGWISE_CACHE moves the cache, and LAGWISE_CACHE_MB sets its limit.
     """
-    from lagwise.engine.disk import DiskCache
+    from lagwise.engine.studies.disk import DiskCache
 
     with closing(DiskCache()) as disk:
         if clear:

@@ -12,7 +12,7 @@ from lagwise.cli.shared import Format, emit, say
 if TYPE_CHECKING:
     import pandas as pd
 
-    from lagwise.research.cluster_result import Clusters
+    from lagwise.research.clusters.cluster_result import Clusters
 
 _MOST_ROWS = 40  # assets that a terminal is shown unasked
 _STYLES = dict.fromkeys(("sector_share", "support", "significant"), "percent") | {"p_value": "p"}
@@ -54,7 +54,7 @@ def cluster(
 ) -> None:
     """Group the assets of a file. Set the clusterer's options with --set, as in --set level=3."""
     from lagwise.reports.text import to_csv, to_json
-    from lagwise.research.cluster import cluster as find_clusters
+    from lagwise.research.clusters.cluster import cluster as find_clusters
 
     pages.claim(html)
     market, options = shared.read_file(file, settings, kind=kind, index=index, start=start, end=end)

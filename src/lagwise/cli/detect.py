@@ -8,7 +8,7 @@ from lagwise.cli import pages, shared
 from lagwise.cli.shared import Format, emit, say
 
 if TYPE_CHECKING:
-    from lagwise.core.leadership import Leadership
+    from lagwise.core.results.leadership import Leadership
 
 _FACTS = ("verdict", "leaders", "laggers", "detector", "unit", "clustered_by", "first", "last")
 _FACTS_OF_THE_TEST = ("window", "windows", "alpha", "notes")
@@ -44,7 +44,7 @@ def detect(
     """
     from lagwise.plugins.registry import default_registry
     from lagwise.reports.text import to_csv, to_json
-    from lagwise.research.leaders import default_detector, leaders
+    from lagwise.research.leads.leaders import default_detector, leaders
     from lagwise.scenario.overrides import parse_settings
 
     pages.claim(html)

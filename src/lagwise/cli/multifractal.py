@@ -9,7 +9,7 @@ import typer
 from lagwise.cli import pages, shared
 
 if TYPE_CHECKING:
-    from lagwise.core.multifractal import Multifractality
+    from lagwise.core.results.multifractal import Multifractality
 
 
 class Table(StrEnum):
@@ -42,7 +42,7 @@ def multifractal(
     """
     from lagwise.core.tables import with_settings
     from lagwise.reports import multifractal_text, text
-    from lagwise.research.multifractal import multifractal as analyse
+    from lagwise.research.clusters.multifractal import multifractal as analyse
 
     pages.claim(html)
     market, options = shared.read_file(file, settings, kind=kind, index=index, start=start, end=end)

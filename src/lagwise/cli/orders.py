@@ -23,10 +23,10 @@ def orders(
     cache: running.Cache = True,
 ) -> None:
     """Print the decision at the last bar of the data, and the trades that reach it."""
-    from lagwise.core.calendar import stamp
-    from lagwise.data.holdings import read_holdings
+    from lagwise.core.clock import stamp
+    from lagwise.data.reading.holdings import read_holdings
     from lagwise.reports import text
-    from lagwise.research.orders import orders as decide
+    from lagwise.research.backtests.orders import orders as decide
 
     loaded = running.load(scenario, data, settings)
     held = None if holdings is None else read_holdings(holdings)

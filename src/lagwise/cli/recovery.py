@@ -29,7 +29,7 @@ def recovery(
     --set and --sweep take model.*, detector.* and window: for example, --set window=21.
     """
     from lagwise.reports import recovery_text, text
-    from lagwise.research.recovery import recovery as compare
+    from lagwise.research.leads.recovery import recovery as compare
     from lagwise.scenario.recovery import recovery_arguments
 
     pages.claim(html)

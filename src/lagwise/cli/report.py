@@ -51,7 +51,7 @@ def report(
 ) -> None:
     """Rebuild a run's tear sheet, compare several runs, or make a sheet from a file of returns."""
     from lagwise.reports.page import require_replaceable
-    from lagwise.research.sheets import compare, result_of, tearsheet
+    from lagwise.research.backtests.sheets import compare, result_of, tearsheet
 
     folders = [path for path in paths if path.is_dir()]
     given = (column, benchmark, kind, risk_free, start, end, settings)

@@ -25,7 +25,7 @@ def sweep(
     A key can also be swept from here: --set "sweep.strategy.span=[1, 3, 5]"
     """
     from lagwise.reports.summary import sweep_summary, walk_summary
-    from lagwise.research.walk_forward import Folds, WalkForward
+    from lagwise.research.backtests.walk_forward import Folds, WalkForward
 
     loaded = running.load(scenario, data, settings)
     if walk_forward and loaded.folds is None:

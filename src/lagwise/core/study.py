@@ -9,7 +9,7 @@ from pydantic import Field
 
 from lagwise.core.answers import Answer, Clustering, LeadLag, Ranking
 from lagwise.core.arrays import Floats
-from lagwise.core.calendar import Schedule
+from lagwise.core.clock import Schedule
 from lagwise.core.errors import DataError, LagwiseError, OptionError, PluginError
 from lagwise.core.options import Options, Positive
 from lagwise.core.protocols import Clusterer, Detector, Ranker

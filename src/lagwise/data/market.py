@@ -13,14 +13,19 @@ import pandas as pd
 
 from lagwise.core.arrays import Bools, Floats, seal
 from lagwise.core.bar import MAX_GAP, Bar
-from lagwise.core.calendar import bars_per_year, stamp
+from lagwise.core.clock import bars_per_year, stamp
 from lagwise.core.errors import DataError, OptionError, suggest
 from lagwise.data.index import with_index
-from lagwise.data.kinds import checked_kind
-from lagwise.data.layouts import to_panel
 from lagwise.data.options import DataOptions
 from lagwise.data.panel import Panel
-from lagwise.data.table import frame_table
+from lagwise.data.reading.kinds import checked_kind
+from lagwise.data.reading.layouts import to_panel
+from lagwise.data.reading.table import frame_table
+
+_ARRAYS = (
+    *("values", "priced", "prices", "volume", "open", "high", "low", "spread"),
+    *("members", "hidden"),
+)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -44,6 +49,10 @@ class Market:
     max_gap: int = MAX_GAP
     prices: Floats | None = None
     volume: Floats | None = None
+    open: Floats | None = None
+    high: Floats | None = None
+    low: Floats | None = None
+    spread: Floats | None = None
     members: Bools | None = None
     hidden: Bools | None = None
     name: str = "market"
@@ -53,15 +62,8 @@ class Market:
         if self.index is not None and self.index not in self.columns:
             hint = suggest(self.index, self.columns, most=8)
             raise OptionError(f'index is "{self.index}", which is not a column. {hint}')
-        for array in (
-            self.values,
-            self.priced,
-            self.prices,
-            self.volume,
-            self.members,
-            self.hidden,
-        ):
-            if array is not None:
+        for name in _ARRAYS:
+            if (array := getattr(self, name)) is not None:
                 seal(array)
 
     @classmethod
@@ -127,8 +129,12 @@ class Market:
             periods_per_year=options.periods_per_year or bars_per_year(panel.times),
             index=index,
             max_gap=options.max_gap,
-            prices=values if prices else None,
+            prices=values if prices and panel.close is None else panel.close,
             volume=panel.volume,
+            open=panel.open,
+            high=panel.high,
+            low=panel.low,
+            spread=panel.spread,
             notes=panel.notes,
         )
 
@@ -166,8 +172,7 @@ class Market:
             raise OptionError(f'market[{rows!r}] is no slice. Write [-252:] or ["2020":"2021"].')
         if not all(isinstance(end, Integral | None) for end in (rows.start, rows.stop)):
             rows = self.times.slice_indexer(rows.start, rows.stop, rows.step)
-        names = ("times", "values", "priced", "prices", "volume", "members", "hidden")
-        fields = {name: getattr(self, name) for name in names}
+        fields = {name: getattr(self, name) for name in ("times", *_ARRAYS)}
         cut: dict[str, Any] = {k: v[rows] for k, v in fields.items() if v is not None}
         return replace(self, **cut)
 

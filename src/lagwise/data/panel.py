@@ -10,13 +10,13 @@ import numpy as np
 import pandas as pd
 
 from lagwise.core.arrays import Floats, Ints
-from lagwise.core.calendar import bars_per_year, is_intraday, stamp
+from lagwise.core.clock import bars_per_year, is_intraday, stamp
 from lagwise.core.errors import DataError, OptionError, some
-from lagwise.data.dates import Stamps
 from lagwise.data.limits import check_panel
 from lagwise.data.options import Period, setting
+from lagwise.data.reading.dates import Stamps
 
-_ARRAYS = ("values", "volume", "traded")
+_ARRAYS = ("values", "volume", "traded", "close", "open", "high", "low", "spread")
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,7 +24,10 @@ class Panel:
     """Arrays have shape (times, names).
 
     Attributes:
-        values: prices or returns.
+        values: adjusted prices, or returns.
+        close: the price that traded, where `values` are not that.
+        open: with `high` and `low`, in the unit of the price that traded.
+        spread: the quoted spread at the close, as a fraction of the midpoint.
         traded: the value traded, from the unadjusted price where there is one.
     """
 
@@ -34,6 +37,11 @@ class Panel:
     volume: Floats | None = None
     traded: Floats | None = None
     notes: tuple[str, ...] = ()
+    close: Floats | None = None
+    open: Floats | None = None
+    high: Floats | None = None
+    low: Floats | None = None
+    spread: Floats | None = None
 
     @property
     def intraday(self) -> bool:

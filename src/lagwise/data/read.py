@@ -9,17 +9,17 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from lagwise.core.calendar import bars_per_year, stamp
+from lagwise.core.clock import bars_per_year, stamp
 from lagwise.core.errors import DataError, OptionError, some, suggest
-from lagwise.data.files import find_files, naming
-from lagwise.data.folders import read_panels
 from lagwise.data.index import with_index
-from lagwise.data.kinds import checked_kind, without_codes
-from lagwise.data.layouts import to_panel
 from lagwise.data.market import Market
 from lagwise.data.options import DataOptions, setting
 from lagwise.data.panel import Panel, ending_together, joined, resampled, row_at
-from lagwise.data.table import frame_table
+from lagwise.data.reading.files import find_files, naming
+from lagwise.data.reading.folders import read_panels
+from lagwise.data.reading.kinds import checked_kind, without_codes
+from lagwise.data.reading.layouts import to_panel
+from lagwise.data.reading.table import frame_table
 from lagwise.data.universe import most_traded, overnight_bars, read_members, thin_bars
 
 Source = str | os.PathLike[str] | pd.DataFrame

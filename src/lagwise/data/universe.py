@@ -9,13 +9,13 @@ import pandas as pd
 
 from lagwise.core.arrays import Bools, Floats
 from lagwise.core.errors import DataError, OptionError, some
-from lagwise.data.dates import to_stamps
-from lagwise.data.delimited import Row
-from lagwise.data.formats import read_text
-from lagwise.data.headers import find_dates
-from lagwise.data.numbers import are_missing, strings
 from lagwise.data.options import DataOptions
-from lagwise.data.vocabulary import key, named
+from lagwise.data.reading.dates import to_stamps
+from lagwise.data.reading.delimited import Row
+from lagwise.data.reading.formats import read_text
+from lagwise.data.reading.headers import find_dates
+from lagwise.data.reading.numbers import are_missing, strings
+from lagwise.data.reading.vocabulary import key, named
 
 _STARTS = {"start", "startdate", "from", "added", "dateadded", "entry", "begin", "mbrstartdt"}
 _ENDS = {"end", "enddate", "ending", "to", "thru", "removed", "dateremoved", "exit", "mbrenddt"}

@@ -7,16 +7,16 @@ import pandas as pd
 
 from lagwise.core.arrays import Floats, Ints, seal
 from lagwise.core.bar import Bar
-from lagwise.core.calendar import OPENING_BARS, OPENING_SPAN, bars_per_year, stamp
+from lagwise.core.clock import OPENING_BARS, OPENING_SPAN, bars_per_year, stamp
 from lagwise.core.decision import Finding
 from lagwise.core.errors import LagwiseError
 from lagwise.core.events import Event, Studied
 from lagwise.core.plan import Plan
 from lagwise.core.study import Study
-from lagwise.engine.cache import StudyCache, Task
 from lagwise.engine.history import History, View
 from lagwise.engine.liquidity import Liquidity
 from lagwise.engine.placebo import Shuffler
+from lagwise.engine.studies.cache import StudyCache, Task
 
 
 class Watch:

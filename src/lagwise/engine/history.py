@@ -7,7 +7,7 @@ import pandas as pd
 
 from lagwise.core.arrays import Floats, Ints, seal
 from lagwise.core.bar import Bar
-from lagwise.core.calendar import period_of
+from lagwise.core.clock import period_of
 from lagwise.core.study import Study, min_assets
 from lagwise.core.window import Window, canonical_order
 from lagwise.engine.roster import Roster

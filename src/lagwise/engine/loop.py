@@ -3,13 +3,13 @@
 from collections.abc import Iterable
 
 from lagwise.core.bar import Bar
-from lagwise.core.calendar import stamp
+from lagwise.core.clock import stamp
 from lagwise.core.errors import DataError, LagwiseError, OptionError
 from lagwise.core.events import Event, Observer
 from lagwise.core.plan import Plan
-from lagwise.engine.cache import StudyCache
 from lagwise.engine.desk import Desk
 from lagwise.engine.feed import Feed
+from lagwise.engine.studies.cache import StudyCache
 
 
 class Engine:

@@ -9,11 +9,11 @@ import pandas as pd
 
 from lagwise.core.answers import Allocation, Clustering, LeadLag, Ranking
 from lagwise.core.arrays import Floats, Ints
-from lagwise.core.calendar import stamp
+from lagwise.core.clock import stamp
 from lagwise.core.errors import some
 from lagwise.core.events import ACCOUNTS, COSTS, Settled, Trouble, Warned
 from lagwise.core.plan import Plan
-from lagwise.core.record import Record
+from lagwise.core.results.record import Record
 from lagwise.core.study import ranking_of
 from lagwise.engine.books import books_of
 from lagwise.kernels.books import EQUITY, GROSS, NET, TRADING, TURNOVER

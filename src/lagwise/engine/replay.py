@@ -11,11 +11,11 @@ from lagwise.core.events import Event, Warned
 from lagwise.core.plan import Plan
 from lagwise.core.study import min_assets, name_of
 from lagwise.core.threads import single_threaded
-from lagwise.engine.cache import StudyCache
-from lagwise.engine.disk import DiskCache
 from lagwise.engine.feed import Watch
 from lagwise.engine.loop import Engine
-from lagwise.engine.prefetch import prefetched, while_quick
+from lagwise.engine.studies.cache import StudyCache
+from lagwise.engine.studies.disk import DiskCache
+from lagwise.engine.studies.prefetch import prefetched, while_quick
 
 
 def replay(

@@ -7,7 +7,7 @@ import pandas as pd
 
 from lagwise.core.arrays import Bools, Floats, Ints
 from lagwise.core.bar import MAX_GAP, Bar
-from lagwise.core.calendar import stamp
+from lagwise.core.clock import stamp
 from lagwise.core.errors import DataError, some
 from lagwise.engine.slots import capacity_for, widened
 from lagwise.kernels.tape import absorb, screen

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from lagwise.core.calendar import stamp
+from lagwise.core.clock import stamp
 from lagwise.core.decision import Context, Finding, Target
 from lagwise.core.errors import LagwiseError, PluginError
 from lagwise.core.plan import Plan

@@ -10,7 +10,7 @@ import pandas as pd
 
 from lagwise.core.errors import PluginError
 from lagwise.core.protocols import Metric
-from lagwise.core.record import Appraisal, Definition, Record
+from lagwise.core.results.record import Appraisal, Definition, Record
 from lagwise.core.study import guarded, name_of
 from lagwise.metrics import run
 from lagwise.metrics.sharpe import NORMAL, per_bar, placebo_p_value, sharpe_and_error, varies

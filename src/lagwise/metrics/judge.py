@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from lagwise.core.arrays import Floats
-from lagwise.core.record import Appraisal, Definition
+from lagwise.core.results.record import Appraisal, Definition
 from lagwise.metrics import search
 from lagwise.metrics.sharpe import placebo_p_value, sharpe_ratios
 from lagwise.metrics.verdict import LEVEL, MIN_BARS, p_text, placebo_text

@@ -13,7 +13,7 @@ from lagwise.core.arrays import Bools, Floats, Ints
 
 
 class Scores(NamedTuple):
-    """As defined in `lagwise.core.recovery.SCORES`; NaN where undefined."""
+    """As defined in `lagwise.core.results.recovery.SCORES`; NaN where undefined."""
 
     ari: float
     mse: float

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from lagwise.core.record import Definition, Record
+from lagwise.core.results.record import Definition, Record
 from lagwise.metrics.sharpe import per_bar, sharpe_ratios, varies
 
 DEFINITIONS = {

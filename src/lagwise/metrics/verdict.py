@@ -3,8 +3,8 @@
 import math
 from collections.abc import Mapping
 
-from lagwise.core.calendar import stamp
-from lagwise.core.record import Record
+from lagwise.core.clock import stamp
+from lagwise.core.results.record import Record
 
 LEVEL = 0.05
 MIN_BARS = 20  # the p-value is a normal approximation, too eager on fewer

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from lagwise.core.record import Appraisal, Provenance, Record
+from lagwise.core.results.record import Appraisal, Provenance, Record
 from lagwise.reports.blocks import Block, Notes, Section, counted
 from lagwise.reports.page import Page
 from lagwise.reports.sections import headline, sources

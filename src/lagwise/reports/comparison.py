@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from lagwise.core.record import Appraisal, Provenance, Record
-from lagwise.core.search import Search
+from lagwise.core.results.record import Appraisal, Provenance, Record
+from lagwise.core.results.search import Search
 from lagwise.reports import draw, series
 from lagwise.reports.blocks import Block, Chart, Notes, Section, Table, Verdict, counted
 from lagwise.reports.page import Page

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from lagwise.core.errors import some
-from lagwise.core.grouping import Grouping
+from lagwise.core.results.grouping import Grouping
 from lagwise.reports import draw
 from lagwise.reports.blocks import (
     Block,

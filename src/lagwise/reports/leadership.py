@@ -5,9 +5,9 @@ from collections.abc import Iterator
 import pandas as pd
 
 from lagwise.core.answers import Unit
-from lagwise.core.calendar import stamp
+from lagwise.core.clock import stamp
 from lagwise.core.errors import some
-from lagwise.core.leadership import Leadership
+from lagwise.core.results.leadership import Leadership
 from lagwise.reports import draw
 from lagwise.reports.blocks import (
     Block,

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
-from lagwise.core.calendar import stamp
-from lagwise.core.multifractal import LEVEL, Multifractality
+from lagwise.core.clock import stamp
+from lagwise.core.results.multifractal import LEVEL, Multifractality
 from lagwise.reports import draw
 from lagwise.reports.blocks import (
     Block,

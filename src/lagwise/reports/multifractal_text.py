@@ -4,8 +4,8 @@ import numpy as np
 import pandas as pd
 from rich.table import Table
 
-from lagwise.core.calendar import stamp
-from lagwise.core.multifractal import Multifractality
+from lagwise.core.clock import stamp
+from lagwise.core.results.multifractal import Multifractality
 from lagwise.reports import text
 
 _SMALL = ("delta", "shuffled", "mean", "error", "slope", "mean_delta")

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import pandas as pd
 
 from lagwise.core.errors import some
-from lagwise.core.recovery import SCORES, Recovery
+from lagwise.core.results.recovery import SCORES, Recovery
 from lagwise.reports import draw
 from lagwise.reports.blocks import Chart, Notes, Section, Table, Verdict, counted
 from lagwise.reports.page import Page

@@ -3,7 +3,7 @@
 import numpy as np
 from rich.table import Table
 
-from lagwise.core.recovery import SCORES, Recovery
+from lagwise.core.results.recovery import SCORES, Recovery
 from lagwise.reports import text
 
 

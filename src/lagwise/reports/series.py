@@ -5,7 +5,7 @@ import math
 import numpy as np
 import pandas as pd
 
-from lagwise.core.record import Record
+from lagwise.core.results.record import Record
 from lagwise.metrics.sharpe import per_bar
 
 LEAST_WINDOW = 10

@@ -6,8 +6,8 @@ from typing import Any
 import pandas as pd
 from rich.table import Table
 
-from lagwise.core.record import Appraisal, Provenance, Record
-from lagwise.core.search import Search
+from lagwise.core.results.record import Appraisal, Provenance, Record
+from lagwise.core.results.search import Search
 from lagwise.reports.text import plain, show, table
 
 _IN_SWEEP = ("sharpe", "annual_return", "p_value", "placebo_p_value")

@@ -6,11 +6,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from lagwise.core.calendar import stamp
+from lagwise.core.clock import stamp
 from lagwise.core.errors import OptionError, some
-from lagwise.data.finding import Finding, count
 from lagwise.data.market import Market
-from lagwise.data.quality import findings
+from lagwise.data.quality.checks import findings
+from lagwise.data.quality.fault import Fault, count
 from lagwise.data.read import Source, read_market
 from lagwise.reports.text import plain
 
@@ -25,7 +25,7 @@ class Inspection:
     """
 
     market: Market
-    findings: tuple[Finding, ...]
+    findings: tuple[Fault, ...]
 
     @property
     def summary(self) -> str:

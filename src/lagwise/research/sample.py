@@ -7,12 +7,12 @@ import numpy as np
 import pandas as pd
 
 from lagwise.core.arrays import Ints
-from lagwise.core.calendar import stamp
+from lagwise.core.clock import stamp
 from lagwise.core.errors import DataError, OptionError, some, suggest
 from lagwise.core.frames import require_frame
 from lagwise.core.window import Window
 from lagwise.data.market import Market
-from lagwise.data.stretch import OBSERVED, Stretch, well_observed
+from lagwise.data.period import OBSERVED, MarketPeriod, well_observed
 
 _FIX = "Take a shorter stretch, with window, start or end."
 
@@ -50,7 +50,7 @@ def sample_of(
 
 def _from_market(market: Market, bars: int | None, needed: Collection[str]) -> Sample:
     _require(needed, market.columns)
-    frame = _last(Stretch.of(market).frame(), bars)
+    frame = _last(MarketPeriod.of(market).frame(), bars)
     usable = well_observed(frame)
     if sparse := [name for name in sorted(needed) if not usable[name]]:
         raise DataError(

@@ -12,11 +12,11 @@ import pandas as pd
 import tomli_w
 
 from lagwise.core.errors import StorageError
-from lagwise.core.record import Appraisal, Definition, Provenance, Record
+from lagwise.core.results.record import Appraisal, Definition, Provenance, Record
 from lagwise.reports.text import to_csv, to_json
-from lagwise.research.result import Result
-from lagwise.research.sweep import Sweep
-from lagwise.research.walk_forward import WalkForward
+from lagwise.research.backtests.result import Result
+from lagwise.research.backtests.sweep import Sweep
+from lagwise.research.backtests.walk_forward import WalkForward
 from lagwise.scenario.staging import MANIFEST, digest, digests, staged
 
 T = TypeVar("T")

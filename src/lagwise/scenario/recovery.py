@@ -6,7 +6,7 @@ from typing import Any
 
 from lagwise.core.errors import OptionError, suggest
 from lagwise.core.tables import with_settings
-from lagwise.research.grid import axes_of
+from lagwise.research.backtests.grid import axes_of
 from lagwise.scenario.overrides import parse_settings
 from lagwise.scenario.toml import read_toml
 

@@ -10,15 +10,15 @@ from lagwise.core.errors import LagwiseError, OptionError, suggest
 from lagwise.core.options import option_types
 from lagwise.core.plan import Plan
 from lagwise.core.protocols import Strategy
-from lagwise.core.record import Provenance
+from lagwise.core.results.record import Provenance
 from lagwise.core.tables import with_settings
 from lagwise.data.market import Market
 from lagwise.plugins.registry import Registry, default_registry
-from lagwise.research.backtest import backtest
-from lagwise.research.grid import axes_of
-from lagwise.research.result import Result
-from lagwise.research.sweep import Sweep, sweep
-from lagwise.research.walk_forward import Folds, WalkForward, walk_forward
+from lagwise.research.backtests.backtest import backtest
+from lagwise.research.backtests.grid import axes_of
+from lagwise.research.backtests.result import Result
+from lagwise.research.backtests.sweep import Sweep, sweep
+from lagwise.research.backtests.walk_forward import Folds, WalkForward, walk_forward
 from lagwise.scenario import source
 from lagwise.scenario.toml import read_toml
 

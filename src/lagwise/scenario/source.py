@@ -8,10 +8,10 @@ from typing import Any
 import pandas as pd
 
 from lagwise.core.errors import OptionError
-from lagwise.data.lagged_factors import LaggedFactors
 from lagwise.data.market import Market
 from lagwise.data.options import FILE_OPTIONS, DataOptions
 from lagwise.data.read import read_market
+from lagwise.data.simulated.lagged_factors import LaggedFactors
 from lagwise.plugins.registry import Registry
 
 EXAMPLE = "sp500"

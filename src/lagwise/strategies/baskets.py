@@ -8,7 +8,7 @@ import numpy as np
 from pydantic import Field
 
 from lagwise.core.arrays import Floats, Ints, seal
-from lagwise.core.calendar import Schedule
+from lagwise.core.clock import Schedule
 from lagwise.core.decision import FLAT, Context, Finding, Target
 from lagwise.core.options import Fraction, Options, Positive
 from lagwise.core.protocols import Detector, Ranker

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 from pydantic import Field
 
-from lagwise.core.calendar import Schedule, bars_per_year
+from lagwise.core.clock import Schedule, bars_per_year
 from lagwise.core.decision import FLAT, Context, Target
 from lagwise.core.errors import DataError, OptionError
 from lagwise.core.frames import require_frame

@@ -9,7 +9,7 @@ import numpy as np
 
 from lagwise.core.answers import LeadLag
 from lagwise.core.arrays import Floats, Ints, seal
-from lagwise.core.calendar import Schedule
+from lagwise.core.clock import Schedule
 from lagwise.core.decision import FLAT, Context, Target
 from lagwise.core.errors import OptionError
 from lagwise.core.options import Options, Positive

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from lagwise.core.arrays import Ints, seal
-from lagwise.core.calendar import is_intraday, stamp
+from lagwise.core.clock import is_intraday, stamp
 from lagwise.core.decision import Context, Target
 from lagwise.core.errors import DataError, some
 

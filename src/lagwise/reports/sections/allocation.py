@@ -5,7 +5,7 @@ import pandas as pd
 
 from lagwise.core.arrays import Bools, Floats, Ints
 from lagwise.core.errors import some
-from lagwise.core.record import Provenance, Record
+from lagwise.core.results.record import Provenance, Record
 from lagwise.reports import draw
 from lagwise.reports.blocks import Block, Chart, Section, Table
 from lagwise.reports.sections.lead_lag import stability, window_of

@@ -6,7 +6,7 @@ from itertools import combinations
 import numpy as np
 import pandas as pd
 
-from lagwise.core.search import Search
+from lagwise.core.results.search import Search
 from lagwise.reports import draw
 from lagwise.reports.blocks import Chart, Width
 

@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 import numpy as np
 import pandas as pd
 
-from lagwise.core.record import Appraisal, Provenance, Record
+from lagwise.core.results.record import Appraisal, Provenance, Record
 from lagwise.metrics.verdict import LEVEL, MIN_BARS
 from lagwise.reports import draw, series
 from lagwise.reports.blocks import Chart, Spec, Tile, Tiles, Tone, Verdict, Width, counted

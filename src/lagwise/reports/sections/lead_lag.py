@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from lagwise.core.arrays import Floats, Ints
-from lagwise.core.record import Provenance, Record
+from lagwise.core.results.record import Provenance, Record
 from lagwise.metrics.recovery import adjusted_rand
 from lagwise.reports import draw
 from lagwise.reports.blocks import Chart, Section

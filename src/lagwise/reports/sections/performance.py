@@ -7,8 +7,8 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
-from lagwise.core.calendar import stamp
-from lagwise.core.record import Appraisal, Provenance, Record
+from lagwise.core.clock import stamp
+from lagwise.core.results.record import Appraisal, Provenance, Record
 from lagwise.metrics.appraise import PAPER_VOLATILITY
 from lagwise.metrics.sharpe import varies
 from lagwise.reports import draw, series

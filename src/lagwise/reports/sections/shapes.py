@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from lagwise.core.arrays import Bools, Floats, Ints
-from lagwise.core.grouping import Grouping
+from lagwise.core.results.grouping import Grouping
 from lagwise.reports import draw
 from lagwise.reports.blocks import Chart, Spec
 

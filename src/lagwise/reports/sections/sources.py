@@ -6,7 +6,7 @@ from typing import Any
 import pandas as pd
 import tomli_w
 
-from lagwise.core.record import Appraisal, Provenance
+from lagwise.core.results.record import Appraisal, Provenance
 from lagwise.reports.blocks import Block, Listing, Table
 from lagwise.reports.text import show
 

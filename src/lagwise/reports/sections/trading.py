@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from lagwise.core.record import Appraisal, Provenance, Record
+from lagwise.core.results.record import Appraisal, Provenance, Record
 from lagwise.reports import draw, series
 from lagwise.reports.blocks import Block, Chart, Section, Spec
 from lagwise.reports.sections.headline import tiles

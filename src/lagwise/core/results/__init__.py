@@ -1,0 +1,1 @@
+"""Records that research fills and reports read."""

@@ -1,0 +1,203 @@
+"""Bytes become rows of cells."""
+
+import codecs
+import csv
+import io
+import json
+import re
+from collections.abc import Iterable
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from functools import cache
+from itertools import pairwise
+from typing import Any, Self
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.csv
+
+from lagwise.core.arrays import Floats, seal
+from lagwise.core.errors import DataError
+from lagwise.core.threads import cores
+from lagwise.data.limits import check_columns, check_memory
+from lagwise.data.options import DataOptions, setting
+from lagwise.data.reading.files import Bytes
+from lagwise.data.reading.numbers import Cells, strings
+
+Row = list[str]
+
+_SEPARATORS = "\t;|, "  # a later one may be inside the cells
+_LONGEST_LINE = 1 << 23
+_ONE_CELL = r'"(?:[^"]|"")*+"\s*'
+_BLOCK = 1 << 20  # bytes that a thread parses at a time
+
+
+class NoRowsError(DataError):
+    """A file is empty, or has only a header: what a failed download leaves in a folder."""
+
+
+@dataclass(frozen=True, eq=False)
+class Delimited:
+    """UTF-8 text with its separator, and its first rows, trimmed."""
+
+    data: Bytes
+    separator: str
+    head: list[Row]
+
+    @classmethod
+    def of(cls, data: Bytes, options: DataOptions) -> Self:
+        encoding = options.encoding or json.detect_encoding(data[:4].tobytes())
+        if not codecs.lookup(encoding).name.startswith("utf-8"):  # UTF-8 is parsed where it lies
+            data = _encoded(_decoded(data, encoding))
+        if data[:3].tobytes() == codecs.BOM_UTF8:
+            data = data[3:]
+        lines = _first_lines(data)
+        if not any(line.strip() for line in lines):
+            raise NoRowsError("It is empty. Export it again.")
+        if all(re.fullmatch(_ONE_CELL, line) for line in lines[:5]):  # saved so by a spreadsheet
+            data = _encoded("\n".join(row[0] for row in _split(_decoded(data), ",") if row))
+            lines = _first_lines(data)
+        separator = options.separator or _sniffed(lines)
+        if separator == " ":  # columns lined up with runs of spaces
+            data = _encoded(re.sub(r"(?m)^ +| +(?= |\r?$)", "", _decoded(data)))
+            lines = _first_lines(data)
+        elif any(f'{separator} "' in line for line in lines):
+            data = _encoded(_decoded(data).replace(f'{separator} "', f'{separator}"'))
+        check_columns(max((line.count(separator) for line in lines), default=0))
+        return cls(data, separator, _split("".join(lines), separator))
+
+    @classmethod
+    def of_rows(cls, rows: Iterable[Iterable[object]]) -> Self:
+        csv.writer(text := io.StringIO()).writerows(rows)
+        return cls.of(_encoded(text.getvalue()), DataOptions(separator=","))
+
+    def rows(self) -> list[Row]:
+        """Every row that is not empty. For small files."""
+        return [row for row in _split(_decoded(self.data), self.separator) if any(row)]
+
+    def line_count(self) -> int:
+        blocks = (self.data[at : at + _BLOCK] for at in range(0, len(self.data), _BLOCK))
+        return sum(int(np.count_nonzero(block == 10)) for block in blocks)
+
+    def columns(self, width: int) -> tuple[pa.Table, dict[int, Row]]:
+        """Every row, cut or padded to `width` cells; and by place, those of another width."""
+        cells = self.line_count() * width
+        check_memory(2 * len(self.data) + 24 * cells, f"Reading {cells:,} cells")
+        _decoded(self.data)
+        skipped: dict[int, str] = {}
+
+        def keep(row: Any) -> str:
+            skipped[row.number - 1] = row.text
+            return "skip"
+
+        names = [str(place) for place in range(width)]
+        table = pyarrow.csv.read_csv(
+            pa.BufferReader(self.data),
+            pyarrow.csv.ReadOptions(
+                use_threads=False, block_size=_LONGEST_LINE, column_names=names
+            ),
+            pyarrow.csv.ParseOptions(
+                delimiter=self.separator,
+                newlines_in_values=True,
+                ignore_empty_lines=False,
+                invalid_row_handler=keep,
+            ),
+            pyarrow.csv.ConvertOptions(
+                check_utf8=False, column_types=dict.fromkeys(names, pa.string())
+            ),
+        )
+        odd = {at: (_split(text, self.separator) or [[]])[0] for at, text in skipped.items()}
+        if odd:
+            padded = zip(*((row + [""] * width)[:width] for row in odd.values()), strict=True)
+            is_odd = np.zeros(len(table) + len(odd), bool)
+            is_odd[list(odd)] = True
+            order = np.where(is_odd, len(table) + is_odd.cumsum(), (~is_odd).cumsum()) - 1
+            patch = pa.table([strings(column) for column in padded], names)
+            table = pa.concat_tables([table, patch]).take(order)
+        return table, odd
+
+    def plain(self, skip: int, width: int, mark: str) -> tuple[Cells, Floats] | None:
+        """The first cell and the numbers of each line after `skip`, in one pass.
+
+        None unless every such line has `width` cells, all but the first a bare number or missing.
+        """
+        from lagwise.kernels.csv_numbers import read_lines
+
+        tail = self.data[-100:].tobytes()
+        data, start = self.data[: len(self.data) - len(tail) + len(tail.rstrip(b"\r\n"))], 0
+        for _ in range(skip):
+            start = _line_end(data, start)
+        cuts = {_line_end(data, at) for at in range(start + _BLOCK, len(data), _BLOCK)}
+        blocks = [seal(data[a:b]) for a, b in pairwise(sorted({start, *cuts, len(data)}))]
+        if not blocks:
+            return None
+        blocks[-1] = seal(np.append(blocks[-1], np.uint8(10)))  # the kernel stops only at line ends
+        rows = np.cumsum([0, *(np.count_nonzero(block == 10) for block in blocks)])
+        check_memory(16 * int(rows[-1]) * width, f"Reading {rows[-1]:,} rows of {width:,} cells")
+        numbers, firsts = np.empty((rows[-1], width - 1)), np.full((rows[-1], 40), 32, np.uint8)
+
+        def read(block: Bytes, a: int, b: int) -> bool:
+            return read_lines(block, ord(self.separator), ord(mark), firsts[a:b], numbers[a:b])
+
+        with ThreadPoolExecutor(min(cores(), 4)) as pool:
+            if not all((pool.map if len(blocks) > 1 else map)(read, blocks, rows, rows[1:])):
+                return None
+        return pc.ascii_trim(pa.array(firsts.view("S40")[:, 0], pa.string()), ' "'), numbers
+
+
+def _line_end(data: Bytes, at: int) -> int:
+    found = re.compile(b"\n").search(data.data, at)
+    return found.end() if found else len(data)
+
+
+def _decoded(data: Bytes, encoding: str = "utf-8") -> str:
+    try:
+        return str(data.data, encoding)
+    except UnicodeError:
+        raise DataError(
+            f"It is not {encoding} text. Save it as CSV UTF-8, .parquet or .xlsx. For market data "
+            f"you can name its encoding instead, such as {setting('encoding', 'cp1252')}."
+        ) from None
+
+
+def _encoded(text: str) -> Bytes:
+    return np.frombuffer(text.encode(errors="replace"), np.uint8)
+
+
+def _first_lines(data: Bytes) -> list[str]:
+    """Enough lines to hold any titles, the header and some rows."""
+    size = 1 << 16
+    while len(lines := data[:size].tobytes().splitlines(keepends=True)) < 12 and size < len(data):
+        if (size := 4 * size) > 4 * _LONGEST_LINE:
+            break
+    if size < len(data) and len(lines) > 1:
+        lines.pop()
+    text = _decoded(np.frombuffer(b"".join(lines[:120]), np.uint8))
+    return io.StringIO(text, newline="").readlines()
+
+
+def _sniffed(lines: list[str]) -> str:
+    """The separator of a few lines from the middle, away from titles and footers."""
+    rows = list(filter(re.compile(r"\d").search, lines)) or lines
+    rows = list(filter(re.compile(r"[\t;|,]").search, rows)) or rows
+    sample = [re.sub(r'"[^"]*"', "", line) for line in rows[len(rows) // 2 :][:3]]
+    return _likeliest("".join(s for s in _SEPARATORS if all(s in line for line in sample)))
+
+
+@cache
+def _likeliest(marks: str) -> str:
+    sniffer = csv.Sniffer()
+    sniffer.preferred = list(_SEPARATORS)
+    try:
+        return sniffer.sniff(marks, _SEPARATORS).delimiter
+    except csv.Error:
+        return ","
+
+
+def _split(text: str, separator: str) -> list[Row]:
+    try:
+        rows = csv.reader(io.StringIO(text, newline=""), delimiter=separator)
+        return [list(map(str.strip, row)) for row in rows]
+    except csv.Error as error:
+        raise DataError(f"It is not a table ({error}). Look for an unclosed quote.") from None

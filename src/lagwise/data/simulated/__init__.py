@@ -1,0 +1,1 @@
+"""Markets whose leads and clusters are known."""

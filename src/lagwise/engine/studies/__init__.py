@@ -1,0 +1,1 @@
+"""Where the answers of studies come from: workers, the disk, or the spot."""

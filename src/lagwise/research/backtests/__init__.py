@@ -1,0 +1,1 @@
+"""Runs of plans: backtests, sweeps, walk-forwards and orders."""

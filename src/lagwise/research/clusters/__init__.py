@@ -1,0 +1,1 @@
+"""Which assets move together, and at which scales."""

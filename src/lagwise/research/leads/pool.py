@@ -1,0 +1,114 @@
+"""A detector's answers on consecutive windows of a market, pooled by asset and by pair."""
+
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from typing import NamedTuple, Self
+
+import numpy as np
+import pandas as pd
+
+from lagwise.core import study
+from lagwise.core.answers import LeadLag, Unit
+from lagwise.core.arrays import Floats, Ints
+from lagwise.core.clock import stamp
+from lagwise.core.errors import LagwiseError
+from lagwise.core.protocols import Detector, Ranker
+from lagwise.data.period import MarketPeriod
+from lagwise.research.leads.detect import scores_of
+
+BATCH_BYTES = 2**26  # of the answers that wait to be pooled
+
+
+class Reading(NamedTuple):
+    """One window's answer. `columns` places its assets in the market."""
+
+    columns: Ints
+    found: LeadLag
+    scores: Floats
+
+
+@dataclass(frozen=True, eq=False)
+class Pool:
+    """A detector's answers on several windows, for the assets that were eligible in any.
+
+    Attributes:
+        scores: a row per window; NaN where an asset was not eligible.
+        linked: the same shape: whether the asset was measured against another.
+        matrix: each pair's mean over the windows that measured it, over all the market's columns.
+        labels: the last window's clusters, if the detector has any.
+    """
+
+    scores: pd.DataFrame
+    linked: pd.DataFrame
+    matrix: pd.DataFrame
+    labels: "pd.Series[int] | None"
+    unit: Unit
+
+    @classmethod
+    def of(
+        cls,
+        parts: Sequence[MarketPeriod],
+        detector: Detector,
+        ranker: Ranker,
+        workers: int,
+        progress: Callable[[int, int], None] | None,
+    ) -> Self | None:
+        """None if no window has enough eligible assets."""
+        from lagwise.kernels.pooling import add_pairs
+
+        names = pd.Index(parts[0].market.columns, name="asset")
+        scores = np.full((len(parts), len(names)), np.nan)
+        linked = np.zeros(scores.shape, bool)
+        totals, counts = np.zeros((2, len(names), len(names)))
+        last = None
+        for row, reading in enumerate(_read_all(parts, detector, ranker, workers)):
+            if reading is not None:
+                last, pairs = reading, reading.found.measured_pairs()
+                scores[row, last.columns], linked[row, last.columns] = (
+                    last.scores,
+                    pairs.any(axis=1),
+                )
+                add_pairs(last.found.matrix, pairs, last.columns, totals, counts)
+            if progress:
+                progress(row + 1, len(parts))
+        if last is None:
+            return None
+        labels = None
+        if last.found.labels is not None:
+            labels = pd.Series(last.found.labels, names[last.columns]).reindex(names, fill_value=-1)
+        means = totals / np.maximum(counts, 1)
+        return cls(
+            pd.DataFrame(scores, columns=names).dropna(how="all").dropna(how="all", axis=1),
+            pd.DataFrame(linked, columns=names),
+            pd.DataFrame((means - means.T) / 2, names, names),
+            labels,
+            last.found.unit,
+        )
+
+    def medians(self) -> "pd.Series[float]":
+        """Each asset's median score over the windows in which it was measured against another."""
+        return self.scores.where(self.linked).dropna(how="all", axis=1).median()
+
+
+def _read(part: MarketPeriod, detector: Detector, ranker: Ranker) -> Reading | None:
+    """The detector's answer on these bars as one window; None if too few assets are in it."""
+    window, columns = part.window()
+    if len(columns) < max(2, study.min_assets(detector)):
+        return None
+    try:
+        found = study.detect(detector, window)
+        scores = scores_of(found, ranker)
+    except LagwiseError as error:
+        raise type(error)(f"In the window ending {stamp(part.times[-1])}: {error}") from error
+    return Reading(columns, found, scores)
+
+
+def _read_all(
+    parts: Sequence[MarketPeriod], detector: Detector, ranker: Ranker, workers: int
+) -> Iterator[Reading | None]:
+    batch = max(workers, BATCH_BYTES // (8 * len(parts[0].market.columns) ** 2))
+    with ThreadPoolExecutor(workers) as pool:
+        for first in range(0, len(parts), batch):
+            waiting = parts[first : first + batch]
+            yield from pool.map(lambda part: _read(part, detector, ranker), waiting)

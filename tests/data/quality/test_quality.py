@@ -1,0 +1,115 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+import lagwise as lw
+from lagwise.data.quality.checks import findings
+
+
+def clean(bars=500, assets=12, seed=0):
+    """Fat tails, one common factor, a crash of the whole market, and an asset that ends."""
+    rng = np.random.default_rng(seed)
+    moves = 0.008 * (rng.standard_t(5, (bars, 1)) + rng.standard_t(5, (bars, assets)))
+    moves[30:32] += [[-0.25], [0.25]]
+    times = pd.bdate_range("2020-01-01", periods=bars)
+    frame = pd.DataFrame(100 * np.exp(moves.cumsum(axis=0)), times).add_prefix("S")
+    frame.iloc[-20:, -1] = np.nan
+    return frame
+
+
+def found(frame):
+    return {finding.kind: finding for finding in findings(lw.Market.from_prices(frame))}
+
+
+@pytest.mark.parametrize(("bars", "assets"), [(60, 300), (500, 12), (3000, 40), (300, 1500)])
+def test_nothing_is_invented(bars, assets):
+    assert found(clean(bars, assets)) == {}
+
+
+@pytest.mark.parametrize(
+    ("rows", "factor", "kind", "detail"),
+    [
+        (slice(200, 201), 0.7, "spikes", "undone on 2020-10-08"),
+        (slice(200, 202), 10, "spikes", "undone on 2020-10-09"),
+        (slice(200, None), 0.5, "splits", "like 2 for 1"),
+        (slice(200, None), 10, "splits", "like 1 for 10"),
+        (slice(200, None), 0.58, "jumps", "-4"),
+        (slice(200, 201), 0, "zeros", "-100%"),
+    ],
+)
+def test_a_false_move_is_flagged_once_by_asset_and_date(rows, factor, kind, detail):
+    frame = clean()
+    frame.iloc[rows, 3] *= factor
+    faults = found(frame)
+    assert list(faults) == [kind]
+    (case,) = faults[kind].cases
+    assert (case.asset, case.time) == ("S3", frame.index[200])
+    assert detail in case.detail
+
+
+@pytest.mark.parametrize(("shift", "words"), [(1, "a bar behind"), (-1, "a bar ahead of")])
+@pytest.mark.parametrize(("bars", "assets"), [(250, 12), (2000, 3), (400, 1200)])
+def test_one_shifted_column_is_named_alone(shift, words, bars, assets):
+    frame = clean(bars, assets)
+    frame["S1"] = frame.S1.shift(shift)
+    (case,) = found(frame)["shifted"].cases
+    assert case.asset == "S1"
+    assert words in case.detail
+
+
+def test_stale_prices():
+    frame = clean()
+    frame.iloc[100:108, 2] = frame.iloc[99, 2]
+    frame["S5"] = frame.S5.iloc[::2].reindex(frame.index).ffill()
+    cases = found(frame)["stale"].cases
+    assert [case.asset for case in cases] == ["S5", "S2"]
+    assert (cases[1].time, "8 bars" in cases[1].detail) == (frame.index[100], True)
+
+
+def test_duplicates_are_found_at_any_scale_and_over_part_of_the_time():
+    frame = clean().assign(copy=lambda table: (3 * table.S4[100:]).round(2))
+    (case,) = found(frame)["duplicates"].cases
+    assert case.asset == "copy"
+    assert case.detail.endswith("with S4")
+
+
+def test_rows_and_gaps():
+    frame = clean()
+    frame.iloc[100, 1:] = np.nan
+    frame.iloc[150] = frame.iloc[149]
+    frame.iloc[200:240, 6] = np.nan
+    faults = found(frame.drop(frame.index[300:310]))
+    firsts = {kind: finding.cases[0].time for kind, finding in faults.items()}
+    rows = {"empty-rows": 100, "filled-rows": 150, "gaps": 199, "absent-rows": 299}
+    assert firsts == {kind: frame.index[row] for kind, row in rows.items()}
+
+
+def test_outages_are_absent_rows_and_nights_and_lunches_are_not():
+    frame = clean(2000, 3).set_axis(pd.date_range("2024-01-01", periods=2000, freq="h"))
+    by_day = frame[frame.index.hour.isin([9, 10, 11, 13, 14]) & (frame.index.day_of_week < 5)]
+    for table in (frame, by_day):
+        assert "absent-rows" not in found(table)
+        (case,) = found(table.drop(pd.to_datetime(["2024-02-06 10:00", "2024-02-06 11:00"])))[
+            "absent-rows"
+        ].cases
+        assert case.time == pd.Timestamp("2024-02-06 09:00")
+
+
+def test_survivors():
+    assert list(found(clean(1500).iloc[:, :-1])) == ["survivors"]
+
+
+def test_findings_are_ranked_and_one_line_each():
+    frame = clean().rename(columns={"S3": "two\nlines"})
+    frame.iloc[100:120, 0] = frame.iloc[99, 0]
+    frame.iloc[[200, 250, 300, 350, 400], 3] *= 2
+    frame["S7"] = frame.S7.shift()
+    faults = found(frame)
+    assert list(faults) == ["shifted", "spikes", "stale"]
+    assert not any("\n" in str(finding) for finding in faults.values())
+    assert str(faults["spikes"]).endswith(" more.")
+
+
+@pytest.mark.parametrize("bars", [0, 1, 2, 25])
+def test_tiny_markets(bars):
+    assert findings(lw.Market.from_prices(clean(60, 1))[:bars]) == ()
