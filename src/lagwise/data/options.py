@@ -20,6 +20,7 @@ FILE_OPTIONS = ("index", "membership")  # `index` is a file only where no column
 
 Kind = Literal["prices", "returns", "log-returns", "percent-returns"]
 Period = Literal["daily", "weekly", "monthly"]
+_BARS = r"daily|weekly|monthly|[1-9]\d{0,5}(ms|s|min|h)"
 
 
 def setting(name: str, value: object = "...") -> str:
@@ -81,7 +82,8 @@ class DataOptions(Options):
         encoding: of a text file, by its Python name, such as "cp1252". Default: Unicode.
         timezone: the market's zone, such as "America/New_York". Times without a zone are taken
             to be in it, and the others are converted to it.
-        resample: make bars of days, weeks or months from shorter ones.
+        resample: make longer bars: "daily", "weekly", "monthly", or a length such as "5min".
+        stamped: whether a bar's time is its "start" or its "end".
         overnight: false keeps the first intraday bar after each close out of the windows.
         thin_bars: keep a bar out of the windows if over this share of assets return exactly zero.
         membership: a file that says when each asset was in the universe.
@@ -108,7 +110,8 @@ class DataOptions(Options):
     day_first: bool | None = None
     encoding: str | None = None
     timezone: str | None = None
-    resample: Period | None = None
+    resample: str | None = None
+    stamped: Literal["start", "end"] | None = None
     overnight: bool = True
     thin_bars: Fraction | None = None
     membership: Name | None = None
@@ -119,6 +122,11 @@ class DataOptions(Options):
         super().__post_init__()
         if self.start and self.end and self.start.timetuple()[:3] > self.end.timetuple()[:3]:
             raise OptionError(f"data.start is {self.start}, after data.end, {self.end}. Swap them.")
+        if self.resample is not None and not re.fullmatch(_BARS, self.resample):
+            raise OptionError(
+                f'data.resample is "{self.resample}"; it must be "daily", "weekly", "monthly", '
+                'or a length such as "100ms", "1s", "5min" or "1h".'
+            )
         try:
             "".encode(codecs.lookup(self.encoding or "utf-8").name)
         except (LookupError, ValueError):

@@ -21,6 +21,7 @@ class Fields(NamedTuple):
     volume: str | None
     close: str | None
     note: str
+    others: dict[str, str]
 
 
 def are_fields(labels: list[str]) -> bool:
@@ -58,11 +59,16 @@ def choose_fields(labels: list[str], filled: list[str], options: DataOptions) ->
                 f"prices as they are, {setting('column', values)}."
             )
     volume = best("volume")
-    close = best("close", "price", "adjusted") or (values if prices else None)
+    close = values if prices and role(values) not in ("adjusted", "") else best("close", "price")
+    others = {name: label for name in ("open", "high", "low") if (label := best(name))}
+    if role(close or (values if role(values) != "adjusted" else "")) not in ("close", "price"):
+        others = {}
+    others |= {key(label): label for label in filled if key(label) in ("bid", "ask")}
     note = f'Values are from "{values}"'
     if close and close != values and prices and options.column is None:
         note += f', which is preferred to "{close}"'
-    return Fields(values, volume, close, note + (f'; volume from "{volume}".' if volume else "."))
+    note += f'; volume from "{volume}".' if volume else "."
+    return Fields(values, volume, close, note, others)
 
 
 def which_column(labels: list[str], likely: str | None = None) -> DataError:

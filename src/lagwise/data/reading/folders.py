@@ -37,6 +37,8 @@ def read_panels(paths: list[Path], options: DataOptions) -> tuple[list[Panel], l
             check_panel(len(panel.times), len(assets))
     if len(set(sources)) > 1 and (names := _better_names(panels, sources)):
         panels = [replace(p, names=(name,)) for p, name in zip(panels, names, strict=True)]
+    if options.kind == "prices" and any(panel.close is not None for panel in panels):
+        panels = [p if p.close is not None else replace(p, close=p.values) for p in panels]
     note = f"Files with no rows, left out: {some(empty, 10)}." if empty else ""
     return [panel.noting(note) for panel in panels], [path.name for path in sources]
 

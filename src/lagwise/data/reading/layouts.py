@@ -168,16 +168,21 @@ def _panel(
         values[:, lacking] = read(fields.close)[:, lacking]
         which = some(np.array(names, object)[lacking])
         reader.notes.append(f'"{fields.close}" stands in for an empty "{fields.values}": {which}.')
-    volume = traded = read(fields.volume) if fields.volume else None
+    volume = read(fields.volume) if fields.volume else None
     if volume is not None:
         volume[(volume < 0) | np.isinf(volume)] = np.nan
-    prices = options.kind == "prices"
-    if volume is not None and fields.close and (options.top or not prices):
-        traded = volume * np.abs(read(fields.close))
-    # Without prices, a bar's volume is the value traded.
-    return Panel(
-        reader.times, names, values, volume if prices else traded, traded if options.top else None
-    )
+    others = {name: read(label) for name, label in fields.others.items()}
+    if fields.close not in (None, fields.values):
+        others["close"] = read(str(fields.close))
+    for array in others.values():
+        array[(array <= 0) | np.isinf(array)] = np.nan
+    bid, ask = others.pop("bid", None), others.pop("ask", None)
+    if bid is not None and ask is not None:
+        others["spread"] = np.where(ask >= bid, 2 * (ask - bid) / (ask + bid), np.nan)
+    traded = None
+    if volume is not None and options.top:
+        traded = volume * others.get("close", values if options.kind == "prices" else 1)
+    return Panel(reader.times, names, values, volume, traded, (), **others)
 
 
 def _twice(label: str) -> DataError:
