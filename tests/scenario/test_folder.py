@@ -5,6 +5,8 @@ import shutil
 import subprocess
 import sys
 import time
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -12,6 +14,7 @@ import pandas as pd
 import pytest
 
 import lagwise as lw
+from lagwise.cli import running
 
 STORED = Path(__file__).parent / "stored"
 
@@ -33,6 +36,9 @@ def assert_same(found, expected):
             assert frame.empty == value.empty
             if not value.empty:
                 pd.testing.assert_frame_equal(frame, value, check_exact=True, check_freq=False)
+        elif name == "answers":
+            assert list(found.answers) == list(value)
+            assert all(found.answers[key].equals(frame) for key, frame in value.items())
         elif name == "appraisal":
             assert_same(found.appraisal, value)
         elif name != "provenance":
@@ -107,6 +113,35 @@ def test_a_run_folder_replaces_only_itself(scenario, tmp_path):
         assert contents(folder) == before
     with pytest.raises(lw.StorageError, match="did not write"):
         lw.save_run(result, tmp_path)
+
+
+def test_any_field_of_a_record_reopens(scenario, tmp_path):
+    result = scenario().run()
+    answers = {"../expected": result.weights / 2, "Expected": result.weights / 3}
+    rates = pd.DataFrame({"rate": 1e-4}, result.returns.index)
+    more = {"control": "equal weight", "delay": 2, "risk_free": rates, "answers": answers}
+    result.record = replace(result.record, **more)
+    lw.save_run(result, tmp_path / "run")
+    assert_same(lw.load_run(tmp_path / "run").record, result.record)
+
+
+@pytest.mark.parametrize("litter", [".DS_Store", "Thumbs.db", "record/._costs.parquet"])
+def test_what_a_file_browser_leaves_is_ignored(scenario, tmp_path, litter):
+    folder = shutil.copytree(STORED / "format-1-run", tmp_path / "run")
+    (folder / litter).write_bytes(b"\0")
+    lw.save_run(stored := lw.load_run(folder), folder)
+    assert lw.load_run(folder).returns.equals(stored.returns)
+
+
+def test_runs_that_start_in_one_second_get_a_folder_each(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(time, "strftime", lambda *_: "20240102-030405")
+    claims = [running.claim(None, "run") for _ in range(16)]
+    assert not Path("runs").exists()
+    with ThreadPoolExecutor(4) as pool:
+        folders = set(pool.map(lambda claimed: claimed(), claims))
+    assert folders == set(Path("runs").iterdir())
+    assert len(folders) == 16
 
 
 def test_a_full_disk_leaves_the_earlier_run_whole(scenario, tmp_path, monkeypatch):

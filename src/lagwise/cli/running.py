@@ -1,7 +1,7 @@
 """What the commands that run a scenario have in common."""
 
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -37,23 +37,22 @@ def load(scenario: Path | None, data: Path | None, settings: list[str] | None) -
     return load_scenario(scenario, given)
 
 
-def claim(out: Path | None, name: str) -> Path:
-    """The run folder, checked before any long work."""
-    from lagwise.scenario.staging import require_ours
+def claim(out: Path | None, name: str) -> Callable[[], Path]:
+    """Check the run folder before any long work. It is made later, so a failure leaves none."""
+    from lagwise.scenario.staging import require_ours, require_writable, reserve
 
-    if out is None:
-        stem = f"{name}-{time.strftime('%Y%m%d-%H%M%S')}"
-        out = Path("runs", stem)
-        while out.exists():
-            out = out.with_name(f"{out.name}+")
-    require_ours(out)
-    return out
+    if out is not None:
+        require_ours(out)
+        return lambda: out
+    wanted = Path("runs", f"{name}-{time.strftime('%Y%m%d-%H%M%S')}")
+    require_writable(wanted)
+    return lambda: reserve(wanted)
 
 
-def keep(run: "Run", out: Path) -> None:
+def keep(run: "Run", claimed: Callable[[], Path]) -> None:
     from lagwise.scenario.folder import save_run
 
-    save_run(run, out)
+    save_run(run, out := claimed())
     say(f"Tear sheet: {out / 'tearsheet.html'}", aside=True)
 
 

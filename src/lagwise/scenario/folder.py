@@ -2,7 +2,7 @@
 
 import json
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import fields
 from functools import partial
 from pathlib import Path
@@ -21,7 +21,7 @@ from lagwise.scenario.staging import MANIFEST, digest, digests, staged
 
 T = TypeVar("T")
 
-FORMAT = 1
+FORMAT = 2  # 2 added to what 1 holds, so one reader opens both
 Run = Result | Sweep | WalkForward
 Reader = Callable[[str], pd.DataFrame]
 
@@ -57,10 +57,10 @@ def load_run(folder: str | os.PathLike[str]) -> Any:
         raise StorageError(f"{folder} is not a run folder: it has no {MANIFEST}. Check the path.")
     try:
         manifest = json.loads((folder / MANIFEST).read_bytes())
-        if manifest["format"] != FORMAT:
+        if manifest["format"] > FORMAT:
             raise StorageError(
-                f"{folder} has format {manifest['format']}, and this lagwise reads {FORMAT}. "
-                "Upgrade lagwise."
+                f"{folder} has format {manifest['format']}, and this lagwise reads up to "
+                f"{FORMAT}. Upgrade lagwise."
             )
         return _read_run(manifest, partial(_read_frame, folder, manifest["files"]))
     except (ValueError, LookupError, TypeError) as error:
@@ -78,12 +78,21 @@ def _place(frame: str) -> str:
 
 
 def _write_result(result: Result, into: Path, returns_file: str) -> dict[str, Any]:
-    facts: dict[str, Any] = {"frames": []}
+    """Each field of the record goes by its type, so a new one needs nothing here."""
+
+    def write(frame: pd.DataFrame, name: str) -> None:
+        frame.to_parquet(into / _place(name), compression="zstd", use_dictionary=False)
+
+    facts: dict[str, Any] = {"frames": [], "mappings": {}}
     for name, value in vars(result.record).items():
-        if not isinstance(value, pd.DataFrame):
+        if isinstance(value, Mapping):
+            facts["mappings"][name] = list(value)
+            for number, frame in enumerate(value.values()):  # a plugin's key may be no file name
+                write(frame, f"{name}-{number}")
+        elif not isinstance(value, pd.DataFrame):
             facts[name] = value
         elif len(value.columns):
-            value.to_parquet(into / _place(name), compression="zstd", use_dictionary=False)
+            write(value, name)
             facts["frames"].append(name)
     _write_text(into / returns_file, to_csv(result.record.ledger.rename_axis("date")))
     return facts | {"appraisal": vars(result.appraisal)}
@@ -125,14 +134,12 @@ def _read_run(manifest: dict[str, Any], read: Reader) -> Run:
 
 
 def _read_result(facts: dict[str, Any], provenance: Provenance, read: Reader) -> Result:
-    frames = {name: read(_place(name)) for name in facts["frames"]}
-    record = Record(
-        periods_per_year=facts["periods_per_year"],
-        start=facts["start"] and pd.Timestamp(facts["start"]),
-        ruined=facts["ruined"],
-        warnings=tuple(facts["warnings"]),
-        **frames,
-    )
+    parts = {f.name: _frozen(facts[f.name]) for f in fields(Record) if f.name in facts}
+    parts["start"] = facts["start"] and pd.Timestamp(facts["start"])
+    parts |= {name: read(_place(name)) for name in facts["frames"]}
+    for name, keys in facts.get("mappings", {}).items():
+        parts[name] = {key: read(_place(f"{name}-{number}")) for number, key in enumerate(keys)}
+    record = Record(**parts)
     appraisal = _read_appraisal(facts["appraisal"])
     return Result(record, partial(_given, appraisal), partial(_given, provenance))
 

@@ -16,17 +16,28 @@ class Record:
         ledger: `gross`, `net` and `turnover`, as fractions of the equity before each bar.
         costs: a column per cost, in the same unit; `net` is `gross` less their sum.
         start: the close of the first fill; None if the plan never traded.
+        control: a short name for the rule in `unranked`, such as "equal weight".
+        no_placebo: why no placebo ran though draws were asked for, as a clause with no full stop.
+        delay: bars from a decision to its fill; None if that is not known.
         weights: held after each close. A hedge is the index's column.
+        exposure: one column: the sum of the sizes of those weights.
+        pending: the orders that are still on their way at the last bar.
         contributions: one row, `pnl`: each asset's part of the sum of gross returns.
         index: the index's returns, as one column.
-        placebo: gross returns, a column per draw.
+        risk_free: one column, the rate of each bar; empty if it is the plan's constant.
+        placebo: gross returns, a column per draw. A long run has fewer rows, and a sweep none.
+        draws: a row per placebo draw: the count (`bars`), `sum` and sum of `squares` of its gross
+            returns above the risk-free rate, over the bars that `invested` gives.
         by_delay: net returns, a column per delay in bars.
         by_cost: net returns, a column per cost in basis points.
-        unranked: `gross` and `net` of the same rule with no ranking.
+        by_capital: net returns, a column per starting capital.
+        parts: gross returns, a column per part of a blend.
+        unranked: `gross` and `net` of the control: the rule with no ranking, or equal weight.
         scores: a row per refresh of the study; NaN where an asset was not eligible.
         labels: the same for clusters; -1 where an asset was in none.
         risk: the same for an allocator's shares of variance.
         lags: one row, `pairs`: how often each lag in bars (the columns) was found, either way.
+        answers: a study's further values per asset, by name, each with a row per refresh.
     """
 
     ledger: pd.DataFrame
@@ -46,6 +57,16 @@ class Record:
     labels: pd.DataFrame = field(default_factory=pd.DataFrame)
     risk: pd.DataFrame = field(default_factory=pd.DataFrame)
     lags: pd.DataFrame = field(default_factory=pd.DataFrame)
+    control: str = ""
+    no_placebo: str = ""
+    delay: int | None = None
+    exposure: pd.DataFrame = field(default_factory=pd.DataFrame)
+    pending: pd.DataFrame = field(default_factory=pd.DataFrame)
+    risk_free: pd.DataFrame = field(default_factory=pd.DataFrame)
+    draws: pd.DataFrame = field(default_factory=pd.DataFrame)
+    by_capital: pd.DataFrame = field(default_factory=pd.DataFrame)
+    parts: pd.DataFrame = field(default_factory=pd.DataFrame)
+    answers: Mapping[str, pd.DataFrame] = field(default_factory=dict)
 
     def invested(self, returns: pd.DataFrame) -> pd.DataFrame:
         """The bars that metrics cover: those after the first fill, whose cost joins the first."""
