@@ -11,7 +11,7 @@ from sklearn.metrics import adjusted_rand_score
 import lagwise as lw
 from benchmarks.harness import returns
 from lagwise.data.simulated.lagged_factors import LaggedFactors
-from lagwise.detectors.grouping import Grouping, distances
+from lagwise.detectors.grouping import GroupingMethod, distances
 from lagwise.kernels.medoids import k_medoids
 
 SEEDS = range(50)
@@ -50,7 +50,9 @@ def loss_ratios(k):
 
 
 def main():
-    rows = {g: mean_by_noise(rand_index, n_clusters=2, grouping=g) for g in get_args(Grouping)}
+    rows = {
+        g: mean_by_noise(rand_index, n_clusters=2, grouping=g) for g in get_args(GroupingMethod)
+    }
     print("Adjusted Rand index, by noise", pd.DataFrame(rows).T.round(2), sep="\n")
     rows = {k: mean_by_noise(right_count, k, n_clusters="silhouette") for k in (2, 3, 5)}
     print("Share in which the silhouette picks the true K", pd.DataFrame(rows).T, sep="\n")

@@ -11,7 +11,7 @@ from tslearn.metrics import cdist_dtw, dtw_path
 import lagwise as lw
 from lagwise.data.simulated.lagged_factors import LaggedFactors
 from lagwise.detectors.dtw import DTWKMedoids
-from lagwise.detectors.grouping import Grouping, distances
+from lagwise.detectors.grouping import GroupingMethod, distances
 from lagwise.kernels import dtw
 from lagwise.kernels.medoids import k_medoids
 from tests.kernels.plain_dtw import lags_from
@@ -63,12 +63,12 @@ def test_lags_are_read_inside_groups_from_tslearn_paths(bars, band):
     assert_lags_are_tslearns(noise(bars), band, n_clusters=3)
 
 
-@pytest.mark.parametrize("grouping", get_args(Grouping))
+@pytest.mark.parametrize("grouping", get_args(GroupingMethod))
 def test_every_grouping_reads_lags_by_warping(grouping):
     assert_lags_are_tslearns(noise(), 5, n_clusters=3, grouping=grouping)
 
 
-@pytest.mark.parametrize("grouping", get_args(Grouping))
+@pytest.mark.parametrize("grouping", get_args(GroupingMethod))
 @pytest.mark.parametrize("n_clusters", [1, 4, 35, "silhouette"])
 @pytest.mark.parametrize(
     ("frame", "lag"), [(tied(), "mode"), (tied(), "median"), (noise(8, 37), "mode")]
@@ -91,7 +91,7 @@ def test_a_pair_s_lag_does_not_depend_on_the_other_assets():
     np.testing.assert_array_equal(part, whole.iloc[::-3, ::-3])
 
 
-@pytest.mark.parametrize("grouping", get_args(Grouping))
+@pytest.mark.parametrize("grouping", get_args(GroupingMethod))
 @pytest.mark.parametrize("n_clusters", [3, "silhouette"])
 def test_flat_series_make_one_group_with_no_lags(grouping, n_clusters):
     found = lw.detect(0 * noise(assets=6), n_clusters=n_clusters, grouping=grouping)

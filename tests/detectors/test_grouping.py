@@ -8,7 +8,7 @@ from tslearn.clustering import KShape
 
 import lagwise as lw
 from lagwise.data.simulated.lagged_factors import LaggedFactors
-from lagwise.detectors.grouping import Grouping, distances, group, silhouette
+from lagwise.detectors.grouping import GroupingMethod, distances, group, silhouette
 
 
 def window_of(**options):
@@ -31,7 +31,7 @@ def test_the_shape_based_distance_takes_the_best_shift():
     np.testing.assert_allclose(distances(window, "kshape", 5), expected, rtol=0, atol=1e-12)
 
 
-@pytest.mark.parametrize("grouping", get_args(Grouping))
+@pytest.mark.parametrize("grouping", get_args(GroupingMethod))
 def test_every_grouping_finds_factors_that_have_no_lags(grouping):
     model = LaggedFactors(40, 100, max_lag=0, noise=0.3)
     found = lw.detect(model.returns(), n_clusters=2, grouping=grouping)
@@ -40,7 +40,7 @@ def test_every_grouping_finds_factors_that_have_no_lags(grouping):
 
 def test_only_groupings_that_align_see_through_lags():
     model = LaggedFactors(noise=0.3)
-    for grouping in get_args(Grouping):
+    for grouping in get_args(GroupingMethod):
         found = lw.detect(model.returns(), n_clusters=2, grouping=grouping)
         score = adjusted_rand_score(model.labels, found.labels)
         assert score == 1 if grouping in ("dtw", "kshape") else score < 0.5

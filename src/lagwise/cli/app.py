@@ -55,7 +55,7 @@ def main() -> None:
     log.handlers = [_Aside()]
     log.setLevel(logging.INFO)
     try:
-        app()
+        app(windows_expand_args=False)  # a glob is one argument, which the reader expands
     except (LagwiseError, OSError, MemoryError) as error:
         say(f"Error: {str(error) or 'out of memory. Use less data.'}", style="red", aside=True)
         sys.exit(1)

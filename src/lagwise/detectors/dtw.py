@@ -11,7 +11,7 @@ from lagwise.core.arrays import Ints, seal
 from lagwise.core.errors import DataError, OptionError
 from lagwise.core.options import Count, Options, Whole
 from lagwise.core.window import Window
-from lagwise.detectors.grouping import Grouping, group, group_by_silhouette
+from lagwise.detectors.grouping import GroupingMethod, group, group_by_silhouette
 
 MOST_CELLS = 2**27  # tracing paths takes 8 bytes per cell, so this is a gigabyte
 LARGEST_VALUE = 1e100  # far enough below overflow for any sum of squares
@@ -34,7 +34,7 @@ class DTWKMedoids(Options):
     n_clusters: Count | Literal["silhouette"] = 5
     band: Whole | None = 5
     lag: Literal["mode", "median"] = "mode"
-    grouping: Grouping = "dtw"
+    grouping: GroupingMethod = "dtw"
     max_clusters: Annotated[int, Field(ge=2)] = 10
 
     unit: ClassVar[Unit] = "bars"

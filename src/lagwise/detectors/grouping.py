@@ -9,12 +9,12 @@ from lagwise.core.labels import silhouette_widths
 from lagwise.core.window import Window
 from lagwise.detectors.standardise import unit_columns
 
-Grouping = Literal["dtw", "euclidean", "manhattan", "cosine", "kmeans", "kshape"]
+GroupingMethod = Literal["dtw", "euclidean", "manhattan", "cosine", "kmeans", "kshape"]
 
 KMEANS_STARTS = 4
 
 
-def group(window: Window, grouping: Grouping, band: int, k: int) -> Ints:
+def group(window: Window, grouping: GroupingMethod, band: int, k: int) -> Ints:
     """Each asset's group, from 0 with no number skipped. `band` serves "dtw" alone.
 
     Series that cannot be told apart stay together, even if that leaves fewer than `k` groups:
@@ -42,7 +42,7 @@ def group(window: Window, grouping: Grouping, band: int, k: int) -> Ints:
     return window.shared(("groups", grouping, band if grouping == "dtw" else 0, k), compute)
 
 
-def group_by_silhouette(window: Window, grouping: Grouping, band: int, most: int) -> Ints:
+def group_by_silhouette(window: Window, grouping: GroupingMethod, band: int, most: int) -> Ints:
     """Of the groupings into 2 to `most`, the one with the best silhouette; on a tie, the fewest."""
     counts = range(2, min(most, len(window.assets) - 1) + 1) or [1]
     apart = distances(window, grouping, band)
@@ -55,7 +55,7 @@ def silhouette(apart: Floats, labels: Ints) -> float:
     return float(silhouette_widths(apart @ np.eye(labels.max() + 1)[labels], labels).mean())
 
 
-def distances(window: Window, grouping: Grouping, band: int) -> Floats:
+def distances(window: Window, grouping: GroupingMethod, band: int) -> Floats:
     """How far apart a grouping takes every two assets to be; shape (assets, assets)."""
     from lagwise.kernels import dtw
 

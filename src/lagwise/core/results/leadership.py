@@ -21,6 +21,7 @@ class Leadership:
             unit is bars: how far it trails the mean of those it was measured against, so that
             negative is ahead. `windows`, in how many it was eligible.
         matrix: the mean of the detector's answers; a positive entry means that its row leads.
+        measured: the pairs that were compared. The others are 0 in `matrix` for lack of evidence.
         flow: the mean entry from each cluster (a row) to each cluster (a column).
         unit: of `matrix` and `flow`.
         clustered_by: the "detector", in its last window of up to 252 bars; or the "flow" of
@@ -36,6 +37,7 @@ class Leadership:
 
     table: pd.DataFrame
     matrix: pd.DataFrame
+    measured: pd.DataFrame
     flow: pd.DataFrame
     unit: Unit
     clustered_by: Literal["detector", "flow"]

@@ -99,10 +99,8 @@ class Detection:
         return pd.Series(values[np.argsort(self.order)], self.columns, name=name)
 
     def _by_pair(self, values: NDArray[Any]) -> pd.DataFrame:
-        from lagwise.kernels.submatrix import submatrix
-
-        values = submatrix(values, np.argsort(self.order))
-        return pd.DataFrame(values, self.columns, self.columns, copy=False)
+        places = np.argsort(self.order)
+        return pd.DataFrame(values[places][:, places], self.columns, self.columns, copy=False)
 
 
 def detect(

@@ -27,7 +27,7 @@ from lagwise.detectors import DTWKMedoids, Hermitian, LeastSquares, SpringRank
 from lagwise.metrics.sign_flips import family_wise, least_p_value
 from lagwise.plugins.registry import default_registry
 from lagwise.research.leads.detect import Named, scores_of
-from lagwise.research.leads.pool import Pool
+from lagwise.research.leads.readings import Readings
 
 if TYPE_CHECKING:
     from lagwise.reports.page import Page
@@ -115,7 +115,7 @@ def leaders(
     threads = given.workers or cores()
 
     with single_threaded():
-        tested = Pool.of(stretch.cut(length), method, _Odd(ranking), threads, progress)
+        tested = Readings.of(stretch.cut(length), method, _Odd(ranking), threads, progress)
         if tested is None:
             raise DataError(
                 f"No window of {length} bars has the {max(2, study.min_assets(method))} eligible "
@@ -125,7 +125,7 @@ def leaders(
         described = tested
         if tested.unit == "bars" or tested.labels is not None:
             long = max(length, len(stretch) // math.ceil(len(stretch) / LONG_WINDOW))
-            described = Pool.of(stretch.cut(long), method, _Lag(), threads, progress) or tested
+            described = Readings.of(stretch.cut(long), method, _Lag(), threads, progress) or tested
         table = _ranked(tested.scores, given.alpha, given.seed)
         leads = tested.matrix.loc[table.index, table.index]
         own = None if given.groups else described.labels
@@ -141,6 +141,7 @@ def leaders(
     return Leaders(
         table=table,
         matrix=described.matrix.loc[table.index, table.index],
+        measured=described.measured.loc[table.index, table.index],
         flow=_flow(answer.matrix, table["cluster"].to_numpy()),
         unit=tested.unit,
         clustered_by="flow" if own is None else "detector",

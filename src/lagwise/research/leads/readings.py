@@ -29,19 +29,21 @@ class Reading(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Pool:
+class Readings:
     """A detector's answers on several windows, for the assets that were eligible in any.
 
     Attributes:
         scores: a row per window; NaN where an asset was not eligible.
         linked: the same shape: whether the asset was measured against another.
         matrix: each pair's mean over the windows that measured it, over all the market's columns.
+        measured: the pairs that any window measured.
         labels: the last window's clusters, if the detector has any.
     """
 
     scores: pd.DataFrame
     linked: pd.DataFrame
     matrix: pd.DataFrame
+    measured: pd.DataFrame
     labels: "pd.Series[int] | None"
     unit: Unit
 
@@ -82,6 +84,7 @@ class Pool:
             pd.DataFrame(scores, columns=names).dropna(how="all").dropna(how="all", axis=1),
             pd.DataFrame(linked, columns=names),
             pd.DataFrame((means - means.T) / 2, names, names),
+            pd.DataFrame(counts > 0, names, names),
             labels,
             last.found.unit,
         )
