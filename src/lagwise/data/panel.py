@@ -2,8 +2,8 @@
 
 import datetime as dt
 from collections import Counter
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
 import numpy as np
@@ -42,6 +42,7 @@ class Panel:
     high: Floats | None = None
     low: Floats | None = None
     spread: Floats | None = None
+    closing_hours: Mapping[str, float] = field(default_factory=dict)
 
     @property
     def intraday(self) -> bool:
