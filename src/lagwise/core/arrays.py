@@ -1,6 +1,6 @@
 """Array aliases, and the means of making arrays immutable."""
 
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
@@ -28,3 +28,11 @@ def frozen(values: ArrayLike, dtype: DTypeLike, shape: tuple[int, ...], what: st
     if array.flags.writeable or array.base is not None:
         array = seal(array.copy())
     return array
+
+
+def widened(array: A, columns: int, fill: float = 0) -> A:
+    """A copy whose last axis has `columns` entries, the new ones set to `fill`."""
+    shape = (*array.shape[:-1], columns)
+    wider = np.full(shape, fill, array.dtype) if fill else np.zeros(shape, array.dtype)
+    wider[..., : array.shape[-1]] = array
+    return cast(A, wider)

@@ -12,8 +12,17 @@ import numpy as np
 import pandas as pd
 
 from lagwise.core.arrays import Bools, Floats, seal
-from lagwise.core.bar import MAX_GAP, Bar
-from lagwise.core.clock import bars_per_year, stamp
+from lagwise.core.bar import Bar
+from lagwise.core.clock import (
+    MAX_GAP,
+    Hours,
+    MaxGap,
+    Moments,
+    Statuses,
+    bars_per_year,
+    gap_limits,
+    stamp,
+)
 from lagwise.core.errors import DataError, OptionError, suggest
 from lagwise.data.index import with_index
 from lagwise.data.options import DataOptions
@@ -21,6 +30,7 @@ from lagwise.data.panel import Panel
 from lagwise.data.reading.kinds import checked_kind
 from lagwise.data.reading.layouts import to_panel
 from lagwise.data.reading.table import frame_table
+from lagwise.kernels.units import UNLISTED
 
 _ARRAYS = (
     *("values", "priced", "prices", "volume", "open", "high", "low", "spread"),
@@ -36,6 +46,7 @@ class Market:
     `returns` leave it out. The fields that a `Bar` also has mean what they mean there.
 
     Attributes:
+        stated_periods: bars a year, where the user gave them.
         name: what reports call this market.
         notes: how it was read: what was chosen, and what was left out.
     """
@@ -44,9 +55,9 @@ class Market:
     columns: tuple[str, ...]
     values: Floats
     priced: Bools
-    periods_per_year: float
+    stated_periods: float | None = None
     index: str | None = None
-    max_gap: int = MAX_GAP
+    max_gap: MaxGap = MAX_GAP
     prices: Floats | None = None
     volume: Floats | None = None
     open: Floats | None = None
@@ -73,7 +84,7 @@ class Market:
         index: "str | pd.Series[float] | None" = None,
         *,
         periods_per_year: float | None = None,
-        max_gap: int = MAX_GAP,
+        max_gap: MaxGap = MAX_GAP,
     ) -> Self:
         """From closes, a column per asset. A gap's move is booked when the price returns.
 
@@ -90,7 +101,7 @@ class Market:
         index: "str | pd.Series[float] | None" = None,
         *,
         periods_per_year: float | None = None,
-        max_gap: int = MAX_GAP,
+        max_gap: MaxGap = MAX_GAP,
     ) -> Self:
         """From simple returns as decimals. `index` is a column, or the index's own returns."""
         options = DataOptions("returns", periods_per_year=periods_per_year, max_gap=max_gap)
@@ -119,14 +130,14 @@ class Market:
         """From checked prices, or simple returns."""
         values = np.ascontiguousarray(panel.values)
         if prices:
-            returns, priced = _returns(values, options.max_gap)
+            returns, priced = _returns(values, panel.times, options.max_gap)
         else:
             returns, priced = values, ~np.isnan(values)
             if len(priced) > 1 and not priced[0].any():  # the row that pct_change() leaves empty
                 priced[0] = priced[1]
         return cls(
             *(panel.times, panel.names, returns, priced),
-            periods_per_year=options.periods_per_year or bars_per_year(panel.times),
+            stated_periods=options.periods_per_year,
             index=index,
             max_gap=options.max_gap,
             prices=values if prices and panel.close is None else panel.close,
@@ -137,6 +148,17 @@ class Market:
             spread=panel.spread,
             notes=panel.notes,
         )
+
+    @cached_property
+    def periods_per_year(self) -> float:
+        """As stated, or else the bars in a year of the time that the market covers."""
+        return self.stated_periods or bars_per_year(self.times)
+
+    @cached_property
+    def status(self) -> Statuses:
+        """By bar and column, one of the statuses in `kernels.units`, as a run would judge it."""
+        priced = self.priced & (self.values != -1)
+        return seal(Hours(self.max_gap).advance(Moments.of(self.times), priced))
 
     @property
     def assets(self) -> tuple[str, ...]:
@@ -185,7 +207,14 @@ class Market:
         return map(
             Bar,
             *(self.times, repeat(self.columns), self.values, self.priced, repeat(self.index)),
-            *(prices, volume, members, hidden, repeat(self.periods_per_year), repeat(self.max_gap)),
+            *(
+                prices,
+                volume,
+                members,
+                hidden,
+                repeat(self.periods_per_year),
+                repeat(self.max_gap if isinstance(self.max_gap, int) else 10),
+            ),
         )
 
     def __repr__(self) -> str:
@@ -193,9 +222,9 @@ class Market:
         return f"Market({len(self.assets):,} assets, {len(self):,} bars{span})"
 
 
-def _returns(prices: Floats, max_gap: int) -> tuple[Floats, Bools]:
-    """Returns since each asset's last price, if it is recent and above zero; and who is priced."""
-    returns, priced = np.empty_like(prices), prices > 0
+def _returns(prices: Floats, times: pd.DatetimeIndex, max_gap: MaxGap) -> tuple[Floats, Bools]:
+    """Returns since each asset's last price, unless it was delisted since; and who is priced."""
+    returns, given = np.empty_like(prices), prices == prices
     returns[0] = np.nan
     step = 1 + 20_000 // prices.shape[1]  # the second pass then finds its rows in the cache
     with np.errstate(all="ignore"):
@@ -203,20 +232,21 @@ def _returns(prices: Floats, max_gap: int) -> tuple[Floats, Bools]:
             part = returns[at : at + step]
             np.divide(prices[at : at + step], prices[at - 1 :][: len(part)], out=part)
             part -= 1
-    # The few cells where being priced changes are all that need more: starts, ends, gaps and zeros.
-    row, column = np.divmod(np.flatnonzero(priced[1:] != priced[:-1]), prices.shape[1])
-    row += 1
-    starts = priced[row, column]
-    returns[row[starts], column[starts]] = np.nan
-    row, column = row[~starts], column[~starts]
-    last = row - 1
-    for _ in range(max_gap + 1):  # walk from each last price to the next one, which may be zero
-        inside = row < len(prices)
-        row, column, last = row[inside], column[inside], last[inside]
-        if not len(row):
-            break
-        found = ~np.isnan(prices[row, column])
-        cell = row[found], column[found]
-        returns[cell], priced[cell] = prices[cell] / prices[last[found], column[found]] - 1, True
-        row, column, last = row[~found] + 1, column[~found], last[~found]
-    return returns, priced
+        # A gap is a column's prices stopping, and next starting again.
+        row, column = np.divmod(np.flatnonzero(given[1:] != given[:-1]), prices.shape[1])
+        order = np.argsort(column, kind="stable")
+        row, column = row[order], column[order]
+        gaps = np.flatnonzero(given[row, column][:-1] & (column[1:] == column[:-1]))
+        last, back, column = row[gaps], row[gaps + 1] + 1, column[gaps]
+        returns[back, column] = prices[back, column] / prices[last, column] - 1
+    if zeros := not prices.all():  # a price of zero ends an asset, and nothing is earned from it
+        returns[np.isinf(returns)] = np.nan
+        given &= prices > 0
+    most_bars, most_time = gap_limits(max_gap)
+    moments = Moments.of(times)
+    lasted = moments.instants[back - 1] - moments.instants[last + 1]
+    if ((back - last - 1 > most_bars) | (lasted >= most_time)).any():
+        status = Hours(max_gap).advance(moments, given)
+        afresh = status[back - 1, column] == UNLISTED
+        returns[back[afresh], column[afresh]] = np.nan
+    return returns, given | (returns == -1) if zeros else given

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from lagwise.core.clock import bars_per_year, stamp
+from lagwise.core.clock import stamp
 from lagwise.core.errors import DataError, OptionError, some, suggest
 from lagwise.data.index import with_index
 from lagwise.data.market import Market
@@ -45,8 +45,6 @@ def read_market(source: Source, /, **options: Any) -> Market:
         market = market[row_at(market.times, chosen.start, last=False) :]
         if not len(market):
             raise _nothing_between(panel, chosen)
-        periods = chosen.periods_per_year or bars_per_year(market.times)
-        market = replace(market, periods_per_year=periods)
     return (
         replace(market, name=Path(source).name) if isinstance(source, str | os.PathLike) else market
     )

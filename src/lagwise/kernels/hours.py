@@ -1,0 +1,143 @@
+"""Tell an asset's regular closures from its gaps, by when it has had prices so far."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from lagwise.kernels.jit import Bools, Ints, kernel
+from lagwise.kernels.units import CLOSED, DAY, MISSING, PRICED, STALE, UNLISTED
+
+MINUTE, MINUTES = 60_000_000, 1_440
+EPOCH = 4_000_000  # added to the number of a day, so that 0 can stand for never
+
+# What is kept of each asset. The last seven rows hold the last day it was priced on each weekday.
+LISTED, MISSED, MISSED_SINCE, FIRST, LAST_DAY, LAST_CLOSURE, ABSENCE, WEEKDAY = range(8)
+FIELDS = WEEKDAY + 7
+LAST_BAR, VISITED = MINUTES, MINUTES + 1
+
+LONGEST_CLOSURE = 4  # days: a weekend between two holidays
+SHORTEST_CLOSURE = 30  # minutes
+UNRELIABLE = 50  # more misses than prices by this many, in its own hours, and it has no hours
+
+
+@kernel
+def judge(
+    instants: Ints,
+    wall: Ints,
+    priced: Bools,
+    limits: tuple[int, int, int],
+    assets: Ints,
+    lit: NDArray[np.int32],
+    market: Ints,
+    status: NDArray[np.int8],
+) -> None:
+    """Fill in `status`.
+
+    Args:
+        limits: missed bars before an asset is stale; missed bars, and time, before it is delisted.
+        lit: by minute of the day and asset, the last day on which it had a price then.
+        market: by minute of the day, the last bar that opened it; then the last bar of all, and
+            the bar that opened its minute on an earlier day.
+    """
+    stale, most_bars, most_time = limits
+    for bar in range(len(instants)):
+        now, row = instants[bar], status[bar]
+        day, minute = wall[bar] // DAY + EPOCH, wall[bar] % DAY // MINUTE
+        weekday = (day - EPOCH + 3) % 7
+        last = market[LAST_BAR]
+        intraday = last != 0 and now - last < 0.75 * DAY
+        if last == 0 or last // MINUTE != now // MINUTE:
+            market[VISITED], market[minute] = market[minute], now
+        visited, market[LAST_BAR] = market[VISITED], now
+        dark, anyone = _note_prices(priced[bar], now, day, weekday, assets, lit[minute], row)
+        if dark:
+            holiday = (intraday and not anyone) or _is_holiday(priced[bar], day, assets)
+            for i in range(len(row)):
+                if row[i] == PRICED or not assets[LISTED, i]:
+                    continue
+                closed = False
+                if day - assets[LAST_DAY, i] <= LONGEST_CLOSURE:
+                    # Only a time of day that the market has seen since the listing can be judged.
+                    known = intraday and visited != 0 and assets[FIRST, i] <= visited
+                    if _shuts_on(weekday, day, now, assets, i) or (
+                        known and assets[ABSENCE, i] < UNRELIABLE and _shuts_at(minute, day, lit, i)
+                    ):
+                        closed, assets[LAST_CLOSURE, i] = True, day
+                    else:
+                        closed = holiday and (not anyone or _has_closures(day, assets, i))
+                if not closed:
+                    if assets[MISSED, i] == 0:
+                        assets[MISSED_SINCE, i] = now
+                    assets[MISSED, i] += 1
+                    if 0 < day - lit[minute, i] <= 7:
+                        assets[ABSENCE, i] = min(assets[ABSENCE, i] + 1, 2 * UNRELIABLE)
+                missed = assets[MISSED, i]
+                if missed > most_bars or (missed and now - assets[MISSED_SINCE, i] >= most_time):
+                    assets[LISTED, i] = 0
+                else:
+                    row[i] = STALE if missed > stale else (CLOSED if closed else MISSING)
+
+
+@kernel
+def _note_prices(
+    priced: Bools,
+    now: int,
+    day: int,
+    weekday: int,
+    assets: Ints,
+    lit: NDArray[np.int32],
+    row: NDArray[np.int8],
+) -> tuple[int, int]:
+    """Returns how many listed assets have no price, and how many have one."""
+    dark = anyone = 0
+    for i in range(len(row)):
+        row[i] = PRICED if priced[i] else UNLISTED
+        if priced[i]:
+            if not assets[LISTED, i]:
+                assets[LISTED, i], assets[FIRST, i] = 1, now
+            assets[MISSED, i], assets[ABSENCE, i] = 0, max(assets[ABSENCE, i] - 1, 0)
+            assets[LAST_DAY, i] = assets[WEEKDAY + weekday, i] = lit[i] = day
+            anyone += 1
+        else:
+            dark += assets[LISTED, i]
+    return dark, anyone
+
+
+@kernel
+def _shuts_on(weekday: int, day: int, now: int, assets: Ints, i: int) -> bool:
+    """No price on this weekday for eight weeks. For all but weekends, that takes some evidence."""
+    if day - assets[WEEKDAY + weekday, i] <= 56:
+        return False
+    open_days = 0
+    for other in range(7):
+        open_days += day - assets[WEEKDAY + other, i] <= 14
+    return weekday >= 5 or (open_days >= 4 and now - assets[FIRST, i] > 14 * DAY)
+
+
+@kernel
+def _shuts_at(minute: int, day: int, lit: NDArray[np.int32], i: int) -> bool:
+    """No price for a week in a long enough stretch of the day around this minute."""
+    if day - lit[minute, i] <= 7:
+        return False
+    length = 1
+    for way in (-1, 1):
+        for away in range(1, SHORTEST_CLOSURE):
+            if day - lit[(minute + way * away) % MINUTES, i] <= 7:
+                break
+            length += 1
+    return length >= SHORTEST_CLOSURE - 1
+
+
+@kernel
+def _has_closures(day: int, assets: Ints, i: int) -> bool:
+    return bool(day - assets[LAST_CLOSURE, i] <= 8)
+
+
+@kernel
+def _is_holiday(priced: Bools, day: int, assets: Ints) -> bool:
+    """Whether all the assets that keep hours are shut together, while others trade."""
+    others = False
+    for i in range(len(priced)):
+        if priced[i] and _has_closures(day, assets, i):
+            return False
+        others |= priced[i]
+    return others

@@ -1,0 +1,7 @@
+"""Constants that kernels share with their callers. Importing them does not load numba."""
+
+DAY = 86_400_000_000  # microseconds, the unit of all times that are held as integers
+
+# An asset's status on a bar. CLOSED is a regular closure, such as a night. STALE has been MISSING
+# too long to be chosen, but is still held. UNLISTED is before a first price, or after a delisting.
+PRICED, CLOSED, MISSING, STALE, UNLISTED = range(5)
