@@ -74,11 +74,16 @@ class DataOptions(Options):
         column: the field that holds the values. Default: the adjusted close, or else the close.
         date_column: the column of dates. Default: found by its name and its values.
         asset_column: the column of asset names in a long file. Default: found likewise.
+        layout: "wide" says that every column is an asset, whatever it is called.
+        where: the rows to keep, as in "SERIES=EQ" or "SHRCD=10,11 and EXCHCD!=4".
+        repeats: which to keep of two rows that differ, for one asset and time.
         names: the names of the columns, for a file without a header.
         table: which table or sheet of the file, by its number from 1 or by its title.
         separator: the character between cells. Default: found from the first lines.
         decimal: the decimal mark, where the numbers leave it open.
         day_first: whether 01/02/2024 is the 1st of February, where the dates leave it open.
+        date_format: how dates are written, in strptime's codes, as in "%y%m%d"; or whose count of
+            days they are: "excel", "stata", "sas" or "r".
         encoding: of a text file, by its Python name, such as "cp1252". Default: Unicode.
         timezone: the market's zone, such as "America/New_York". Times without a zone are taken
             to be in it, and the others are converted to it.
@@ -117,6 +122,10 @@ class DataOptions(Options):
     membership: Name | None = None
     top: Count | None = None
     top_window: Count = 63
+    layout: Literal["wide"] | None = None
+    where: str | None = None
+    repeats: Literal["first", "last"] | None = None
+    date_format: str | None = None
 
     def __post_init__(self) -> None:
         super().__post_init__()

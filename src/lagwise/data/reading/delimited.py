@@ -76,6 +76,12 @@ class Delimited:
         """Every row that is not empty. For small files."""
         return [row for row in _split(_decoded(self.data), self.separator) if any(row)]
 
+    def table_rows(self) -> list[Row]:
+        """The rows from the header on: titles above it have fewer cells than the table."""
+        rows = self.rows()
+        filled = [1 + sum(map(bool, row[1:])) for row in rows]  # the corner may be empty
+        return rows[filled.index(max(filled)) :] if rows else []
+
     def line_count(self) -> int:
         blocks = (self.data[at : at + _BLOCK] for at in range(0, len(self.data), _BLOCK))
         return sum(int(np.count_nonzero(block == 10)) for block in blocks)
