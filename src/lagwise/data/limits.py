@@ -3,22 +3,29 @@
 import mmap
 
 from lagwise.core.errors import DataError
+from lagwise.data.options import setting
 
-MAX_ASSETS = 10_000
+MAX_ASSETS = 10_000  # in the universe at one time
 MAX_BARS = 10_000_000
 MAX_CELLS = 500_000_000  # bars times assets
 MAX_FILE_BYTES = 4_000_000_000  # after decompression
-MAX_COLUMNS = 10 * MAX_ASSETS  # a file may have several fields per asset
+MAX_COLUMNS = 10 * MAX_ASSETS  # assets come and go, and each may have several fields
 
 _BYTES_PER_CELL = 24  # a price, a return, their masks and some working space
 
 
-def check_panel(bars: int, assets: int) -> None:
-    """Refuse a market that is past a limit, or that this process has no room for."""
+def check_assets(assets: int) -> None:
+    """Refuse a universe that has this many assets at one time."""
     if assets > MAX_ASSETS:
         raise DataError(
-            f"There are {assets:,} assets; the limit is {MAX_ASSETS:,}. Keep fewer of them."
+            f"One bar has {assets:,} assets; the limit is {MAX_ASSETS:,}. Keep the most traded, as "
+            f"in {setting('top', 500)} if there is volume, or choose with {setting('membership')}."
         )
+
+
+def check_panel(bars: int, assets: int) -> None:
+    """Refuse a market that is past a limit, or that this process has no room for."""
+    check_columns(assets)
     if bars > MAX_BARS:
         raise DataError(
             f"There are {bars:,} bars; the limit is {MAX_BARS:,}. Keep fewer, or longer ones."
@@ -35,8 +42,7 @@ def check_panel(bars: int, assets: int) -> None:
 def check_columns(columns: int) -> None:
     if columns > MAX_COLUMNS:
         raise DataError(
-            f"There are over {MAX_COLUMNS:,} columns; the limit is {MAX_ASSETS:,} assets. "
-            "Keep fewer of them."
+            f"There are over {MAX_COLUMNS:,} assets or columns, which is the limit. Keep fewer."
         )
 
 

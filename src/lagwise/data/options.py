@@ -12,15 +12,16 @@ from zoneinfo import ZoneInfo
 import pandas as pd
 from pydantic import BeforeValidator, Field
 
-from lagwise.core.bar import MAX_GAP
+from lagwise.core.clock import MAX_GAP, MaxGap
 from lagwise.core.errors import OptionError
-from lagwise.core.options import Count, Fraction, Options, Positive, Whole
+from lagwise.core.options import Count, Fraction, Options, Positive
 
 FILE_OPTIONS = ("index", "membership")  # `index` is a file only where no column has that name
 
 Kind = Literal["prices", "returns", "log-returns", "percent-returns"]
 Period = Literal["daily", "weekly", "monthly"]
-_BARS = r"daily|weekly|monthly|[1-9]\d{0,5}(ms|s|min|h)"
+_BARS = r"daily|weekly|monthly|quarterly|yearly|[1-9]\d{0,5}(us|ms|s|min|h)"
+_HOURS = r"\d\d?:\d\d ?- ?\d\d?:\d\d"
 
 
 def setting(name: str, value: object = "...") -> str:
@@ -70,7 +71,8 @@ class DataOptions(Options):
         start: the first day. Its return is kept where there is an earlier price.
         end: the last day, included whole.
         periods_per_year: bars in a year. Default: judged from the opening bars.
-        max_gap: the most bars an asset may go without a price before it counts as delisted.
+        max_gap: how long an asset may go without a price before it counts as delisted: a length
+            of time, such as "90D", or a number of bars.
         column: the field that holds the values. Default: the adjusted close, or else the close.
         date_column: the column of dates. Default: found by its name and its values.
         asset_column: the column of asset names in a long file. Default: found likewise.
@@ -87,13 +89,17 @@ class DataOptions(Options):
         encoding: of a text file, by its Python name, such as "cp1252". Default: Unicode.
         timezone: the market's zone, such as "America/New_York". Times without a zone are taken
             to be in it, and the others are converted to it.
-        resample: make longer bars: "daily", "weekly", "monthly", or a length such as "5min".
+        resample: make longer bars: "daily", "weekly" and so on to "yearly", or a length as "5min".
         stamped: whether a bar's time is its "start" or its "end".
         overnight: false keeps the first intraday bar after each close out of the windows.
         thin_bars: keep a bar out of the windows if over this share of assets return exactly zero.
         membership: a file that says when each asset was in the universe.
         top: keep in the universe only this many assets, by trailing traded value.
         top_window: bars over which that value is summed.
+        venues: of ticks: keep only these venues, as the file's column of venues spells them.
+        skip_venues: of ticks: leave these venues out.
+        by_venue: of ticks: make a series of each asset on each venue, named like SPY.N.
+        hours: of ticks: keep only these times of day, as in "09:00-11:30,12:30-15:00".
     """
 
     _prefix = "data."
@@ -104,7 +110,7 @@ class DataOptions(Options):
     start: First | None = None
     end: Last | None = None
     periods_per_year: Positive | None = None
-    max_gap: Whole = MAX_GAP
+    max_gap: MaxGap = MAX_GAP
     column: Name | None = None
     date_column: Name | None = None
     asset_column: Name | None = None
@@ -126,6 +132,10 @@ class DataOptions(Options):
     where: str | None = None
     repeats: Literal["first", "last"] | None = None
     date_format: str | None = None
+    venues: Names | None = None
+    skip_venues: Names | None = None
+    by_venue: bool = False
+    hours: str | None = None
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -134,7 +144,12 @@ class DataOptions(Options):
         if self.resample is not None and not re.fullmatch(_BARS, self.resample):
             raise OptionError(
                 f'data.resample is "{self.resample}"; it must be "daily", "weekly", "monthly", '
-                'or a length such as "100ms", "1s", "5min" or "1h".'
+                '"quarterly", "yearly", or a length such as "100ms", "1s", "5min" or "1h".'
+            )
+        if self.hours is not None and not re.fullmatch(f"{_HOURS}(, ?{_HOURS})*", self.hours):
+            raise OptionError(
+                f'data.hours is "{self.hours}"; it must be times of day, such as "09:30-16:00" '
+                'or "09:00-11:30,12:30-15:00".'
             )
         try:
             "".encode(codecs.lookup(self.encoding or "utf-8").name)

@@ -28,7 +28,7 @@ def read_tables(path: Path, options: DataOptions) -> list[tuple[str, Table]]:
     Blocks of columns that each have their own dates come as a table each.
     """
     if path.suffix.lower() in PARQUET:
-        return [(stem(path), frame_table(_parquet(path), options))]
+        return [(stem(path), frame_table(read_parquet(path), options))]
     texts = _texts(path, options)
     found: list[tuple[str, list[_Part]]] = []
     for name, text in texts.items():
@@ -74,7 +74,7 @@ def _blocks(text: Delimited, name: str, options: DataOptions) -> list[_Part]:
 def read_text(path: Path, options: DataOptions) -> Delimited:
     """A small file, or the first sheet of a workbook, as text."""
     if path.suffix.lower() in PARQUET:
-        frame = _parquet(path)
+        frame = read_parquet(path)
         text = frame.to_csv(index=not isinstance(frame.index, pd.RangeIndex))
         return Delimited.of_rows(csv.reader(io.StringIO(text)))
     for sheet in _texts(path, options).values():
@@ -122,7 +122,7 @@ def _texts(path: Path, options: DataOptions) -> dict[str, Delimited]:
     }
 
 
-def _parquet(path: Path) -> pd.DataFrame:
+def read_parquet(path: Path) -> pd.DataFrame:
     import pyarrow.parquet
 
     check_file(path.stat().st_size)
