@@ -51,7 +51,10 @@ def _split(text: Cells) -> tuple[Cells, Any]:
     for form in (_CLOCK, _PACKED, _UNIX):
         if not re.match(form, first):
             continue
-        if form is _UNIX and not matches(text, rf"\d{{{len(first.split('.')[0])}}}(?:\.\d*)?").all():
+        if (
+            form is _UNIX
+            and not matches(text, rf"\d{{{len(first.split('.')[0])}}}(?:\.\d*)?").all()
+        ):
             break  # several units: the date step says so
         parts = pc.extract_regex(text, form)
         whole, part, rest = (pc.struct_field(parts, name) for name in ("whole", "part", "rest"))
