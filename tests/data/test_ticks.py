@@ -85,7 +85,6 @@ def test_every_form_reads_alike(trades, tmp_path, form):
         ("time", "2024-03-05T14:30:01.123456789Z", 9),
         ("time", "2024-03-05 09:30:01.123456789-05:00", 9),
         ("Gmt time", "2024.03.05 14:30:01.123", 3),
-        ("timestamp", "20240305 143001123", 3),
         ("timestamp", "1709649001123456789", 9),
         ("timestamp", "1709649001123456", 6),
         ("time", "1709649001123", 3),
@@ -164,7 +163,7 @@ def test_bad_options_are_named(trades, options, message):
         ("time,price\n2024-03-05 10:00:01,1\n2024-03-05 10:00:02,x\n", '"price" in row 2 is "x"'),
         ("time,price\n2024-03-05 10:00:01,1\n2024-03-05 10:00:02,-3\n", "row 2 is -3"),
         ("time,symbol,a,b\n2024-03-05 10:00:01,A,1,2\n", "no column of prices"),
-        ("time,price\n", "no rows"),
+        ("timestamp,price\n", "no rows"),
     ],
 )
 def test_bad_files_are_named(tmp_path, text, message):

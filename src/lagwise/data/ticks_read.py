@@ -18,8 +18,7 @@ from lagwise.data.limits import check_memory
 from lagwise.data.options import DataOptions, setting
 from lagwise.data.reading.delimited import NoRowsError
 from lagwise.data.reading.files import PARQUET, find_files, naming, stem
-from lagwise.data.reading.formats import _parquet as read_parquet
-from lagwise.data.reading.formats import read_tables
+from lagwise.data.reading.formats import read_parquet, read_tables
 from lagwise.data.reading.table import Table, frame_table
 from lagwise.data.reading.vocabulary import named, role
 from lagwise.data.ticks import Ticks, TickSeries
@@ -35,7 +34,7 @@ TickSource = str | os.PathLike[str] | Frame | Mapping[str, Frame]
 _FOR_TICKS = (
     *("assets", "start", "end", "hours", "timezone", "venues", "skip_venues", "by_venue"),
     *("column", "date_column", "asset_column", "names", "table"),
-    *("separator", "decimal", "day_first", "encoding"),
+    *("separator", "decimal", "day_first", "date_format", "encoding", "where"),
 )
 _DATE_IN_NAME = re.compile(r"[-_ .]?(?<!\d)(?:19|20)\d\d(?:[-_.]?[01]\d)(?:[-_.]?\d\d){0,2}(?!\d)")
 
@@ -93,15 +92,13 @@ def ticks_of(source: TickSource, options: DataOptions) -> Ticks:
 
 def tick_table(frame: Frame, options: DataOptions) -> Table:
     """Unix times are converted as integers first: by way of text or floats is slow or inexact."""
-    if isinstance(frame, pd.DataFrame) and len(frame) and frame.columns.is_unique:
+    if isinstance(frame, pd.DataFrame) and not isinstance(frame.index, pd.DatetimeIndex):
         labels = list(map(str, frame.columns))
-        called = [p for p, x in enumerate(labels) if x == options.date_column]
-        if options.date_column is None and not isinstance(frame.index, pd.DatetimeIndex):
-            called = named(labels, "date", "time")
-        if len(called) == 1 and (column := frame.iloc[:, called[0]]).dtype.kind in "iu":
-            if not column.hasnans and (times := unix_times(column.to_numpy(np.int64))) is not None:
+        given = [at for at, label in enumerate(labels) if label == options.date_column]
+        for at in (given or named(labels, "date", "time"))[:1]:
+            if (times := unix_times(frame.iloc[:, at])) is not None:
                 frame = frame.copy(deep=False)
-                frame[column.name] = times
+                frame.isetitem(at, times.array)
     return frame_table(frame, options)
 
 
@@ -162,10 +159,12 @@ def _named(tables: list[tuple[str, Found]], options: DataOptions) -> dict[str, l
         for origin, series in parts:
             name = ".".join(filter(None, (asset, venue or (origin if overlap else ""))))
             known |= {asset, name}
-            if options.assets is None or {asset, name} & set(options.assets):
+            if getattr(options, "assets", None) is None or {asset, name} & set(
+                getattr(options, "assets", None)
+            ):
                 pieces[name].append(series)
     if known:
-        _require_known("assets", options.assets, known)
+        _require_known("assets", getattr(options, "assets", None), known)
     return pieces
 
 

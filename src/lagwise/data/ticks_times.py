@@ -17,9 +17,8 @@ from lagwise.data.reading.numbers import Cells, matches
 
 _SECOND = 10**9
 _DAY = 86_400 * _SECOND
-# Whole seconds, their fraction, and what follows: a clock's, a packed date's, a Unix time's.
+# Whole seconds, their fraction, and what follows: on a clock, and in a Unix time.
 _CLOCK = r"^(?P<whole>.*?\d:\d\d:\d\d)(?:[.,:](?P<part>\d{1,9})\d*)?(?P<rest>.*)$"
-_PACKED = r"^(?P<whole>\d{8}[ T]\d{6}|20[012]\d[01]\d[0-3]\d{7})\.?(?P<part>\d{3,9})(?P<rest>)$"
 _UNIX = r"^(?P<whole>1\d{9})(?:\.?(?P<part>\d{1,9})(?:\.?\d*))?(?P<rest>)$"
 
 
@@ -38,17 +37,19 @@ def exact_stamps(dates: Cells | pd.DatetimeIndex, day_first: bool | None) -> Sta
     return Stamps(local, instants, stamps.note)
 
 
-def unix_times(numbers: Any) -> pd.DatetimeIndex | None:
+def unix_times(numbers: "pd.Series[Any]") -> pd.DatetimeIndex | None:
     """Integers as times, if all count from 1970 in one unit to a time between 2001 and 2033."""
+    if numbers.dtype.kind not in "iu" or numbers.hasnans:
+        return None
     for unit in (_SECOND, 10**6, 10**3, 1):
         if numbers.min() >= 10**18 // unit and numbers.max() < 2 * 10**18 // unit:
-            return pd.DatetimeIndex(numbers.astype(np.int64) * unit, tz="UTC")
+            return pd.DatetimeIndex(numbers.to_numpy(np.int64) * unit, tz="UTC")
     return None
 
 
 def _split(text: Cells) -> tuple[Cells, Any]:
     first = text[0].as_py()
-    for form in (_CLOCK, _PACKED, _UNIX):
+    for form in (_CLOCK, _UNIX):
         if not re.match(form, first):
             continue
         if (
