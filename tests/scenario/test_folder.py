@@ -15,6 +15,7 @@ import pytest
 
 import lagwise as lw
 from lagwise.cli import running
+from lagwise.core.abridged import Abridged
 
 STORED = Path(__file__).parent / "stored"
 
@@ -120,9 +121,10 @@ def test_any_field_of_a_record_reopens(scenario, tmp_path):
     answers = {"../expected": result.weights / 2, "Expected": result.weights / 3}
     rates = pd.DataFrame({"rate": 1e-4}, result.returns.index)
     more = {"control": "equal weight", "delay": 2, "risk_free": rates, "answers": answers}
-    result.record = replace(result.record, **more)
+    result.record = replace(result.record, warnings=(Abridged("A and 2 more", "ABC"),), **more)
     lw.save_run(result, tmp_path / "run")
     assert_same(lw.load_run(tmp_path / "run").record, result.record)
+    assert lw.load_run(tmp_path / "run").warnings[0].lists == (("A", "B", "C"),)
 
 
 @pytest.mark.parametrize("litter", [".DS_Store", "Thumbs.db", "record/._costs.parquet"])

@@ -11,6 +11,7 @@ from typing import Any, TypeVar
 import pandas as pd
 import tomli_w
 
+from lagwise.core.abridged import Abridged
 from lagwise.core.errors import StorageError
 from lagwise.core.results.record import Appraisal, Definition, Provenance, Record
 from lagwise.reports.text import to_csv, to_json
@@ -47,7 +48,7 @@ def save_run(run: Run, folder: str | os.PathLike[str]) -> None:
         _write_text(into / "metrics.json", to_json(main.metrics))
         _write_text(into / "scenario.toml", tomli_w.dumps(provenance.scenario))
         run.tearsheet(into / "tearsheet.html")
-        _write_text(into / MANIFEST, to_json(manifest | {"files": digests(into)}))
+        _write_text(into / MANIFEST, to_json(_spelt_out(manifest) | {"files": digests(into)}))
 
 
 def load_run(folder: str | os.PathLike[str]) -> Any:
@@ -56,7 +57,7 @@ def load_run(folder: str | os.PathLike[str]) -> Any:
     if not (folder / MANIFEST).is_file():
         raise StorageError(f"{folder} is not a run folder: it has no {MANIFEST}. Check the path.")
     try:
-        manifest = json.loads((folder / MANIFEST).read_bytes())
+        manifest = json.loads((folder / MANIFEST).read_bytes(), object_hook=_abridged)
         if manifest["format"] > FORMAT:
             raise StorageError(
                 f"{folder} has format {manifest['format']}, and this lagwise reads up to "
@@ -71,6 +72,20 @@ def load_run(folder: str | os.PathLike[str]) -> Any:
 
 def _write_text(path: Path, text: str) -> None:
     path.write_bytes(text.encode())
+
+
+def _spelt_out(value: Any) -> Any:
+    """With the names that each shortened sentence leaves out, which JSON would lose."""
+    if isinstance(value, Abridged):
+        return {"abridged": str(value), "lists": value.lists}
+    if isinstance(value, Mapping):
+        return {key: _spelt_out(item) for key, item in value.items()}
+    return list(map(_spelt_out, value)) if isinstance(value, list | tuple) else value
+
+
+def _abridged(table: dict[str, Any]) -> Any:
+    spelt_out = table.keys() == {"abridged", "lists"}
+    return Abridged(table["abridged"], *table["lists"]) if spelt_out else table
 
 
 def _place(frame: str) -> str:
@@ -157,6 +172,7 @@ def _read_appraisal(facts: dict[str, Any]) -> Appraisal:
         placebo_sharpes=tuple(map(_number, facts["placebo_sharpes"])),
         sharpe_by_delay=numbers("sharpe_by_delay", int),
         sharpe_by_cost=numbers("sharpe_by_cost", float),
+        doubts=facts.get("doubts", {}),
     )
 
 

@@ -101,6 +101,8 @@ class Appraisal:
         placebo_sharpes: the gross Sharpe ratio of each draw.
         sharpe_by_delay: net Sharpe ratio by delay in bars.
         sharpe_by_cost: net Sharpe ratio by cost in basis points.
+        doubts: the verdict's sentences that speak against the result, by a fixed word such as
+            "placebo", "borderline", "inverted", "uninvested", "fill" or "untradable".
     """
 
     metrics: Mapping[str, float]
@@ -111,6 +113,7 @@ class Appraisal:
     placebo_sharpes: tuple[float, ...] = ()
     sharpe_by_delay: Mapping[int, float] = field(default_factory=dict)
     sharpe_by_cost: Mapping[float, float] = field(default_factory=dict)
+    doubts: Mapping[str, str] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
