@@ -96,6 +96,7 @@ class DataOptions(Options):
         membership: a file that says when each asset was in the universe.
         top: keep in the universe only this many assets, by trailing traded value.
         top_window: bars over which that value is summed.
+        assets: keep only these assets, and the index.
         venues: of ticks: keep only these venues, as the file's column of venues spells them.
         skip_venues: of ticks: leave these venues out.
         by_venue: of ticks: make a series of each asset on each venue, named like SPY.N.
@@ -132,6 +133,7 @@ class DataOptions(Options):
     where: str | None = None
     repeats: Literal["first", "last"] | None = None
     date_format: str | None = None
+    assets: Names | None = None
     venues: Names | None = None
     skip_venues: Names | None = None
     by_venue: bool = False
