@@ -6,38 +6,62 @@ import numpy as np
 
 from lagwise.core.arrays import Bools, Floats
 from lagwise.core.errors import DataError, some
-from lagwise.data.panel import Panel, require_alike
+from lagwise.data.calendars.joining import Part, aligned
+from lagwise.data.panel import ARRAYS, Panel
 
 
 def with_index(panel: Panel, prices: bool, index: Panel, index_prices: bool) -> Panel:
     """The panel with the index as its last column, on the panel's own bars and in its kind."""
+    index = _with_values(index)
+    parts = Part.of(panel, "the assets", prices), Part.of(index, "the index", index_prices)
+    assets, index = aligned(parts, None, None)
+    both = beside(assets, prices, index, index_prices)
+    return replace(both, times=panel.times) if len(both.times) == len(panel.times) else both
+
+
+def beside(panel: Panel, prices: bool, index: Panel, index_prices: bool) -> Panel:
+    """As `with_index`, for two panels that are aligned already."""
+    index = _with_values(index)
+    covered, shared = panel.times.isin(index.times), index.times.isin(panel.times)
+    if not covered.any():
+        raise DataError("The index has no value on any date of the assets. Check its dates.")
+    series = index.values[:, 0]
+    columns = {name: np.full(len(covered), np.nan) for name in ARRAYS}
+    if index_prices:
+        columns["values"][covered] = series[shared] if prices else _price_returns(series, shared)
+    else:
+        since = index.times >= panel.times[0]
+        returns = _compounded(series[since], shared[since])
+        columns["values"][covered] = np.cumprod(1 + returns) if prices else returns
+        if prices and (first := int(covered.argmax())):
+            columns["values"][first - 1] = 1  # so that the first return is kept
+    if index_prices and index.close is None:
+        index = replace(index, close=index.values)
+    for name in ARRAYS[1:]:
+        if (array := getattr(index, name)) is not None:
+            columns[name][covered] = array[shared, 0]
+    if prices and index.close is None:
+        columns["close"] = columns["values"]
+    arrays = {
+        name: np.column_stack([array, columns[name]])
+        for name in ARRAYS
+        if (array := getattr(panel, name)) is not None
+    }
+    name = index.names[0] if index.names[0] not in panel.names else f"{index.names[0]} (index)"
+    absent = int((~covered).sum())
+    return replace(panel, names=(*panel.names, name), **arrays).noting(
+        f"The index has no value on {absent:,} of the {len(covered):,} bars." if absent > 1 else ""
+    )
+
+
+def _with_values(index: Panel) -> Panel:
     if len(index.names) != 1:
         raise DataError(
             f"The index holds {len(index.names)} assets: {some(index.names)}. Give it alone."
         )
-    index = index.rows(~np.isnan(index.values[:, 0]))
-    covered = panel.times.isin(index.times)
-    if len(index.times):
-        require_alike(panel, index, "the assets", "the index")
-    if not covered.any():
+    if np.isnan(index.values).all():
         raise DataError("The index has no value on any date of the assets. Check its dates.")
-    series, shared = index.values[:, 0], index.times.isin(panel.times)
-    column = np.full(len(panel.times), np.nan)
-    if index_prices:
-        column[covered] = series[shared] if prices else _price_returns(series, shared)
-    else:
-        since = index.times >= panel.times[0]
-        returns = _compounded(series[since], shared[since])
-        column[covered] = np.cumprod(1 + returns) if prices else returns
-
-    def widened(array: Floats) -> Floats:
-        return np.column_stack([array, column if array is panel.values else column * np.nan])
-
-    name = index.names[0] if index.names[0] not in panel.names else f"{index.names[0]} (index)"
-    absent = int((~covered).sum())
-    return replace(panel.changed(widened), names=(*panel.names, name)).noting(
-        f"The index has no value on {absent:,} of the {len(column):,} bars." if absent > 1 else ""
-    )
+    return index.rows(~np.isnan(index.values[:, 0]))
 
 
 def _price_returns(prices: Floats, shared: Bools) -> Floats:

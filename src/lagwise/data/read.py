@@ -1,28 +1,39 @@
 """A file, a folder, a glob or a frame becomes a market."""
 
 import os
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import replace
-from itertools import takewhile
+from itertools import compress, takewhile
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeGuard
 
 import numpy as np
 import pandas as pd
 
+from lagwise.core.abridged import Abridged
 from lagwise.core.clock import stamp
 from lagwise.core.errors import DataError, OptionError, some, suggest
-from lagwise.data.index import with_index
+from lagwise.data.calendars.joining import Part, aligned
+from lagwise.data.calendars.merging import merged
+from lagwise.data.calendars.parts import parts_of
+from lagwise.data.calendars.periods import DAY, INSTANT, length_of, name_of
+from lagwise.data.calendars.tick_bars import tick_bars
+from lagwise.data.index import beside, with_index
 from lagwise.data.market import Market
 from lagwise.data.options import DataOptions, setting
-from lagwise.data.panel import Panel, ending_together, joined, resampled, row_at
+from lagwise.data.panel import Panel, rows_between
 from lagwise.data.reading.files import find_files, naming
 from lagwise.data.reading.folders import read_panels
 from lagwise.data.reading.kinds import checked_kind, without_codes
 from lagwise.data.reading.layouts import to_panel
 from lagwise.data.reading.table import frame_table
-from lagwise.data.universe import most_traded, overnight_bars, read_members, thin_bars
+from lagwise.data.ticks_peek import holds_ticks
+from lagwise.data.ticks_read import ticks_of
+from lagwise.data.universe import with_universe
 
 Source = str | os.PathLike[str] | pd.DataFrame
+
+_FOR_INDEX = ("start", "end", "decimal", "day_first", "encoding", "timezone", "resample", "hours")
 
 
 def read_market(source: Source, /, **options: Any) -> Market:
@@ -32,136 +43,141 @@ def read_market(source: Source, /, **options: Any) -> Market:
     `notes` say what was chosen and what was left out.
     """
     chosen = DataOptions.of(options)
-    prices = chosen.kind == "prices"
-    panel, index = _read(source, chosen), chosen.index
-    if index is not None and index not in panel.names:
-        panel = _with_index_file(panel, index, chosen)
+    parts, index = _parts(source, chosen), chosen.index
+    if index is None or any(index in part.panel.names for part in parts):
+        with _named(source):
+            panels = aligned(parts, chosen.resample, chosen.stamped if chosen.resample else None)
+            panel = _joined(panels, chosen)
+    else:
+        panel = _with_index_file(parts, index, chosen)
         index = panel.names[-1]
-    if chosen.resample is not None:
-        panel = resampled(panel, chosen.resample, prices)
-        panel = panel.noting(f"Bars are {chosen.resample}, each dated by its last day.")
-    market = _with_universe(Market.of_panel(panel, prices, index, chosen), panel, chosen)
-    if chosen.start:
-        market = market[row_at(market.times, chosen.start, last=False) :]
-        if not len(market):
-            raise _nothing_between(panel, chosen)
-    return (
-        replace(market, name=Path(source).name) if isinstance(source, str | os.PathLike) else market
-    )
+    market = Market.of_panel(panel, chosen.kind == "prices", index, chosen)
+    market = with_universe(market, panel.traded, chosen)
+    if chosen.start or chosen.end:
+        # A new bar that ends at midnight is the last of the day before.
+        by_end = chosen.resample is not None and length_of(chosen.resample) < DAY
+        if not (rows := rows_between(market.times - INSTANT if by_end else market.times, chosen)):
+            raise _nothing_between(market.times, chosen)
+        market = market[rows.start : rows.stop]
+    return replace(market, name=Path(source).name) if _is_path(source) else market
 
 
-def _read(source: Source, options: DataOptions, option: str = "kind") -> Panel:
-    """Prices or simple returns, from a little before `options.start`."""
-    if not isinstance(source, str | os.PathLike):
-        panel = to_panel(frame_table(source, options), options, "asset")
-        return _ready(_tidied(panel, options), options, option)
-    panels, files = read_panels(find_files(Path(source).expanduser()), options)
-    with naming(source):
-        if options.resample is None:
-            panel = joined(panels, files)
-            return _ready(_tidied(panel, options), options, option)
-        # Files may then differ in their bars, as long as each fills whole days.
-        prices = options.kind == "prices"
-        whole = replace(options, start=None, end=None) if len(panels) > 1 else options
-        days = [_ready(_tidied(panel, options), whole, option) for panel in panels]
-        panel = joined([resampled(panel, "daily", prices) for panel in days], None)
-        return _between(panel, options)
+def _is_path(source: Source) -> TypeGuard[str | os.PathLike[str]]:
+    return isinstance(source, str | os.PathLike)
 
 
-def _tidied(panel: Panel, options: DataOptions) -> Panel:
-    """Without empty columns and empty weekends, which would pass for assets and bars."""
-    panel = without_codes(panel, options.kind)
-    empty = np.isnan(panel.values[-1])
-    empty[empty] = np.isnan(panel.values[:, empty]).all(axis=0)
-    if empty.all():
+def _named(source: Source) -> AbstractContextManager[None]:
+    return naming(source) if _is_path(source) else nullcontext()
+
+
+def _parts(source: Source, options: DataOptions, option: str = "kind") -> list[Part]:
+    """Prices or simple returns up to `options.end`. Earlier bars than `options.start` are kept."""
+    name = Path(source).name if _is_path(source) else "the frame"
+    if options.resample is not None and holds_ticks(source, options):
+        length = min(length_of(options.resample), DAY)
+        panel = tick_bars(ticks_of(source, options), name_of(length), options)
+        return [Part(panel, name, True, length, "end")]
+    try:
+        if _is_path(source):
+            panels, files = read_panels(find_files(Path(source).expanduser()), options)
+        else:
+            panels, files = [to_panel(frame_table(source, options), options, "asset")], [name]
+    except DataError:
+        if options.resample is not None or not holds_ticks(source, options):
+            raise
+        raise DataError(
+            f"{name} holds ticks, which come at uneven times. Make bars of them, as in "
+            f"{setting('resample', '1min')}, or use lw.read_ticks."
+        ) from None
+    with _named(source):
+        parts = parts_of(panels, files, options)
+        if options.resample is None:  # checked as one table, which is quicker for many files
+            whole = merged(aligned(parts, None, options.stamped), options)
+            parts = [Part.of(whole, name, parts[0].prices)]
+        return _checked(parts, options, option)
+
+
+def _checked(parts: list[Part], options: DataOptions, option: str) -> list[Part]:
+    coded = [without_codes(part.panel, options.kind) for part in parts]
+    if all(np.isnan(panel.values[-1]).all() and np.isnan(panel.values).all() for panel in coded):
         raise DataError("It holds no numbers, only missing values. Export it again.")
-    if empty.any():
-        names = np.array(panel.names, object)
-        panel = panel.changed(lambda a: a.compress(~empty, axis=1), names=tuple(names[~empty]))
-        panel = panel.noting(f"Assets with no values, left out: {some(names[empty], 10)}.")
+    rows = [rows_between(panel.times, options) for panel in coded]
+    if not any(rows):
+        ends = [time for panel in coded for time in panel.times[[0, -1]].tz_localize(None)]
+        raise _nothing_between(pd.DatetimeIndex(ends), options)
+    checked = []
+    for part, panel, asked in zip(parts, coded, rows, strict=True):
+        if asked.stop:
+            panel = _without_impossible(panel.rows(slice(asked.stop)), asked.start, options)
+            panel = checked_kind(_without_empty_rows(panel, options), options.kind, option)
+            checked.append(replace(part, panel=panel))
+    return checked
+
+
+def _without_impossible(panel: Panel, rows: int, options: DataOptions) -> Panel:
+    """The first rows only lead in to those asked for, so a bad value there is just missing."""
+    lowest = {"prices": 0, "returns": -1, "percent-returns": -100}.get(options.kind, -np.inf)
+    impossible = (panel.values[:rows] < lowest) | np.isinf(panel.values[:rows])
+    if not impossible.any():
+        return panel
+    values = panel.values.copy()
+    values[:rows][impossible] = np.nan
+    return replace(panel, values=values)
+
+
+def _without_empty_rows(panel: Panel, options: DataOptions) -> Panel:
+    """Without rows that would pass for bars: on weekends, or in intraday bars to be resampled."""
+    if options.resample and panel.intraday and (used := ~np.isnan(panel.values).all(axis=1)).any():
+        return panel if used.all() else panel.rows(used)
     # Only until a weekend first has a value: what comes later must not change the earlier bars.
     weekends = np.flatnonzero(panel.times.day_of_week >= 5)
     idle = list(takewhile(lambda row: np.isnan(panel.values[row]).all(), weekends))
-    if idle:
-        panel = panel.rows(np.delete(np.arange(len(panel.times)), idle))
-        panel = panel.noting(f"{len(idle):,} empty weekend rows are left out.")
-    return panel
+    if not idle or len(idle) == len(panel.times):
+        return panel
+    panel = panel.rows(np.delete(np.arange(len(panel.times)), idle))
+    return panel.noting(f"{len(idle):,} empty weekend rows are left out.")
 
 
-def _ready(panel: Panel, options: DataOptions, option: str) -> Panel:
-    return checked_kind(_between(panel, options), options.kind, option)
+def _joined(panels: list[Panel], options: DataOptions) -> Panel:
+    """One panel, without the empty columns that would pass for assets."""
+    panel = merged(panels, options)
+    empty = np.isnan(panel.values[-1])
+    empty[empty] = np.isnan(panel.values[:, empty]).all(axis=0)
+    if empty.any() and not empty.all():
+        gone = list(compress(panel.names, empty))
+        note = Abridged(f"Assets with no values, left out: {some(gone, 10)}.", gone)
+        panel = panel.columns(~empty).noting(note)
+    if options.resample is None:
+        return panel
+    if length_of(options.resample) < DAY:
+        return panel.noting(f"Bars last {options.resample}, and each has the time of its end.")
+    return panel.noting(f"Bars are {options.resample}, each dated by its last day.")
 
 
-def _between(panel: Panel, options: DataOptions) -> Panel:
-    """The bars asked for, and those before them that the first return and `top` draw on."""
-    times = panel.times
-    first = row_at(times, options.start, last=False) if options.start else 0
-    stop = row_at(times, options.end, last=True) if options.end else len(times)
-    if first >= stop:
-        raise _nothing_between(panel, options)
-    earlier = max(options.max_gap + 1, options.top_window if options.top else 0)
-    return panel.rows(slice(0 if options.resample else max(first - earlier, 0), stop))
-
-
-def _nothing_between(panel: Panel, options: DataOptions) -> OptionError:
-    bounds = [f"data.{k} is {v}" for k, v in (("start", options.start), ("end", options.end)) if v]
-    return OptionError(
-        f"{' and '.join(bounds)}, which leaves no bars: the data runs from "
-        f"{stamp(panel.times[0])} to {stamp(panel.times[-1])}. Choose dates within it."
-    )
-
-
-def _with_index_file(panel: Panel, index: str, options: DataOptions) -> Panel:
+def _with_index_file(parts: list[Part], index: str, options: DataOptions) -> Panel:
     if not os.path.isfile(os.path.expanduser(index)):  # noqa: PTH111, PTH113 (any text is safe here)
+        names = [name for part in parts for name in part.panel.names]
         raise OptionError(
             f'data.index is "{index}", which is neither an asset nor a file. '
-            f"{suggest(index, panel.names, most=8)}"
+            f"{suggest(index, names, most=8)}"
         )
-    shared = ("end", "decimal", "day_first", "encoding", "timezone", "resample")
-    kind = options.index_kind or options.kind
-    own = DataOptions(kind, **{name: getattr(options, name) for name in shared})
-    found = _read(index, own, "index_kind")
-    if options.resample is not None:  # each may have its last bar on another day of the period
-        both = (panel, options.kind == "prices"), (found, kind == "prices")
-        panel, found = (resampled(one, options.resample, prices) for one, prices in both)
-        panel, found = ending_together(panel, found, options.resample)
+    kind, prices = options.index_kind or options.kind, options.kind == "prices"
+    own = DataOptions(kind, **{name: getattr(options, name) for name in _FOR_INDEX})
+    found = _parts(index, replace(own, stamped=options.stamped), "index_kind")
     with naming(index):
-        panel = with_index(panel, options.kind == "prices", found, kind == "prices")
+        if options.resample is None:
+            panel = _joined([parts[0].panel], options)
+            panel = with_index(panel, prices, found[0].panel, kind == "prices")
+        else:
+            panels = aligned([*parts, *found], options.resample, options.stamped)
+            panel, alone = _joined(panels[: len(parts)], options), merged(panels[len(parts) :], own)
+            panel = beside(panel, prices, alone, kind == "prices")
     return panel.noting(f'The index, "{panel.names[-1]}", is from {Path(index).name}.')
 
 
-def _with_universe(market: Market, panel: Panel, options: DataOptions) -> Market:
-    members, hidden, notes = None, None, list(market.notes)
-    assets = np.array([name != market.index for name in market.columns])
-    if options.membership is not None:
-        with naming(options.membership):
-            path = Path(options.membership).expanduser()
-            members, note = read_members(path, market.times, market.columns, options)
-        notes.append(f"Membership is from {path.name}: {note}")
-    if options.top is not None:
-        if panel.traded is None:
-            raise OptionError(
-                f"data.top is {options.top}, but the data has no volume to rank by. Give files "
-                f"with a volume column, or name the members with {setting('membership')}."
-            )
-        recent = pd.DataFrame(market.priced).rolling(market.max_gap + 1, min_periods=1).max()
-        eligible = recent.to_numpy(bool) & assets & (True if members is None else members)
-        members = most_traded(panel.traded, eligible, options.top, options.top_window)
-        notes.append(
-            f"The universe is the top {options.top:,} by value traded over the last "
-            f"{options.top_window:,} bars."
-        )
-    if not options.overnight:
-        hidden = overnight_bars(market.times)
-        notes.append("The first bar after each close stays out of the windows.")
-    if options.thin_bars is not None:
-        counted = assets & (np.ones_like(market.priced) if members is None else members)
-        thin = thin_bars(market.values, counted, options.thin_bars)
-        hidden = thin if hidden is None else hidden | thin
-        notes.append(
-            f"Bars on which over {options.thin_bars:.0%} of the assets return zero stay out of "
-            "the windows."
-        )
-    if members is not None:
-        members |= ~assets
-    return replace(market, members=members, hidden=hidden, notes=tuple(notes))
+def _nothing_between(times: pd.DatetimeIndex, options: DataOptions) -> OptionError:
+    bounds = [f"data.{k} is {v}" for k, v in (("start", options.start), ("end", options.end)) if v]
+    return OptionError(
+        f"{' and '.join(bounds)}, which leaves no bars: the data runs from "
+        f"{stamp(times.min())} to {stamp(times.max())}. Choose dates within it."
+    )

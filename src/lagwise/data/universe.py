@@ -2,20 +2,26 @@
 
 import re
 import unicodedata
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
+from lagwise.core.abridged import Abridged
 from lagwise.core.arrays import Bools, Floats
 from lagwise.core.errors import DataError, OptionError, some
-from lagwise.data.options import DataOptions
+from lagwise.data.limits import check_assets
+from lagwise.data.market import Market
+from lagwise.data.options import DataOptions, setting
 from lagwise.data.reading.dates import to_stamps
 from lagwise.data.reading.delimited import Row
+from lagwise.data.reading.files import naming
 from lagwise.data.reading.formats import read_text
 from lagwise.data.reading.headers import find_dates
 from lagwise.data.reading.numbers import are_missing, strings
 from lagwise.data.reading.vocabulary import key, named
+from lagwise.kernels.units import STALE
 
 _STARTS = {"start", "startdate", "from", "added", "dateadded", "entry", "begin", "mbrstartdt"}
 _ENDS = {"end", "enddate", "ending", "to", "thru", "removed", "dateremoved", "exit", "mbrenddt"}
@@ -25,11 +31,50 @@ _FORMS = "Give columns asset,start,end; or date,asset; or a date and a column of
 Span = tuple[str, int, int]  # an asset, its first bar, and the bar after its last
 
 
+def with_universe(market: Market, traded: Floats | None, options: DataOptions) -> Market:
+    """With its members, and the bars that stay out of windows. `traded` is the value traded."""
+    members, hidden, notes = None, None, list(market.notes)
+    assets = np.array([name != market.index for name in market.columns])
+    if options.membership is not None:
+        with naming(options.membership):
+            path = Path(options.membership).expanduser()
+            members, note = read_members(path, market.times, market.columns, options)
+        notes.append(note)
+    if options.top is not None:
+        if traded is None:
+            raise OptionError(
+                f"data.top is {options.top}, but the data has no volume to rank by. Give files "
+                f"with a volume column, or name the members with {setting('membership')}."
+            )
+        alive = market.priced if market.priced.all() else market.status < STALE
+        eligible = alive & assets & (True if members is None else members)
+        members = most_traded(traded, eligible, options.top, options.top_window)
+        notes.append(
+            f"The universe is the top {options.top:,} by value traded over the last "
+            f"{options.top_window:,} bars."
+        )
+    if not options.overnight:
+        hidden = overnight_bars(market.times)
+        notes.append("The first bar after each close stays out of the windows.")
+    if options.thin_bars is not None:
+        counted = assets & (np.ones_like(market.priced) if members is None else members)
+        thin = thin_bars(market.values, counted, options.thin_bars)
+        hidden = thin if hidden is None else hidden | thin
+        notes.append(
+            f"Bars on which over {options.thin_bars:.0%} of the assets return zero stay out of "
+            "the windows."
+        )
+    check_assets(int((market.priced if members is None else members).sum(axis=1).max()))
+    if members is not None:
+        members |= ~assets
+    return replace(market, members=members, hidden=hidden, notes=tuple(notes))
+
+
 def read_members(
     path: Path, times: pd.DatetimeIndex, names: tuple[str, ...], options: DataOptions
 ) -> tuple[Bools, str]:
     """Membership by bar and asset, and a note on the names that the data lacks."""
-    header, *rows = read_text(path, DataOptions(encoding=options.encoding)).rows() or [[]]
+    header, *rows = read_text(path, DataOptions(encoding=options.encoding)).table_rows() or [[]]
     rows = [(row + [""] * len(header))[: len(header)] for row in rows]
     days = times.tz_localize(None).normalize()
     keys = [key(label) for label in header]
@@ -49,7 +94,8 @@ def read_members(
             f"the data has {some(names)}. Check the names and the dates."
         )
     lacking = f" Members without data: {some(unknown)}." if unknown else ""
-    return members, f"{members.any(axis=0).sum():,} assets are members at some time.{lacking}"
+    ever = f"{members.any(axis=0).sum():,} assets are members at some time"
+    return members, Abridged(f"Membership is from {path.name}: {ever}.{lacking}", unknown)
 
 
 def _intervals(

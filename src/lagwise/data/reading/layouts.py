@@ -12,9 +12,10 @@ import pyarrow.compute as pc
 from lagwise.core.arrays import Floats, Ints
 from lagwise.core.clock import stamp
 from lagwise.core.errors import DataError, some
+from lagwise.data.calendars.dating import on_calendar
 from lagwise.data.limits import check_panel
 from lagwise.data.options import DataOptions, setting
-from lagwise.data.panel import Panel, on_calendar, require_once
+from lagwise.data.panel import Panel, require_once
 from lagwise.data.reading import dates
 from lagwise.data.reading.columns import (
     Reader,
@@ -61,7 +62,7 @@ def to_panel(table: Table, options: DataOptions, name: str | None) -> Panel:
             f"Assets appear twice: {some(names[names.duplicated()].unique())}. "
             "Give each column its own name."
         )
-    return on_calendar(panel.noting(*table.notes, *reader.notes), stamps, options.timezone)
+    return on_calendar(panel.noting(*table.notes, *reader.notes), stamps, options)
 
 
 def _wide(reader: Reader, stamps: dates.Stamps, options: DataOptions, name: str | None) -> Panel:

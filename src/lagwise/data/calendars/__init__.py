@@ -1,0 +1,1 @@
+"""How bars get their times, are made longer, and join."""
