@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import Self
 
-_MORE = re.compile(r" (and ([\d,]+) more)")
+_MORE = re.compile(r";? (and (\d[\d,]*) more)")
 
 
 class Abridged(str):
@@ -22,7 +22,7 @@ def parts(text: str) -> Iterator[tuple[str, tuple[str, ...]]]:
     """Any text in pieces, each with the names that it stands for: none, but for "and 7 more"."""
     done = 0
     for found in _MORE.finditer(text):
-        count = int(found[2].replace(",", "") or 0)
+        count = int(found[2].replace(",", ""))
         for names in text.lists if isinstance(text, Abridged) else ():
             if 0 < count < len(names) and text.endswith(names[-count - 1], 0, found.start()):
                 yield text[done : found.start(1)], ()

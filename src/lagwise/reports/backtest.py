@@ -7,6 +7,7 @@ from lagwise.reports.blocks import Block, Notes, Section, counted
 from lagwise.reports.page import Page
 from lagwise.reports.sections import headline, sources
 from lagwise.reports.sections.allocation import allocation
+from lagwise.reports.sections.book import latest_book
 from lagwise.reports.sections.lead_lag import lead_lag
 from lagwise.reports.sections.performance import performance
 from lagwise.reports.sections.trading import trading
@@ -25,8 +26,9 @@ def backtest_page(record: Record, appraisal: Appraisal, provenance: Provenance) 
     ]
     note = "After costs unless they say otherwise, over the bars from the first position on."
     origin = sources.origin(provenance, record.periods_per_year)
-    sections = [
+    sections = [  # in the order of the page; one with nothing to show is left out
         Section("", first),
+        latest_book(record),
         performance(record, appraisal, provenance, "Net"),
         trading(record, appraisal, provenance),
         lead_lag(record, provenance),

@@ -1,6 +1,7 @@
 """What a page is made of. Every string here is plain text, which the template escapes."""
 
 import math
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -9,11 +10,17 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 import pandas as pd
 
+from lagwise.core.abridged import Abridged
+from lagwise.core.errors import some
 from lagwise.reports.text import show
 
 Width = Literal["full", "wide", "half", "third"]
 Tone = Literal["good", "unsure", "bad", "plain"]
 Spec = dict[str, Any]
+
+ASSET = "Asset"  # the heading of a column that the search box looks in
+MOST_LISTED = 8  # names in a cell, before "and 12 more"
+_NUMBER = re.compile(r"-?\d+(\.\d+)?(e[-+]?\d+)?")
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,16 +39,19 @@ class Chart:
 class Cell(NamedTuple):
     text: str
     order: float | None  # what a number sorts by
+    names: Sequence[str] = ()  # of a list, those that are in sight
 
 
 @dataclass(frozen=True, eq=False)
 class Table:
-    """A frame, without its index.
+    """A frame, without its index. A cell that holds a list of assets shows the first few.
 
     Attributes:
         styles: by column: "number", "percent", "p", or a format such as ".4f".
         tips: definitions, by the text of a column's heading or of a row's first cell.
         marked: the position of a row to stress.
+        pinned: how many columns name a row, and so stay in sight when the others scroll.
+        colours: by row, the colour that stands for it in the charts.
     """
 
     name: str
@@ -53,6 +63,8 @@ class Table:
     width: Width = "full"
     sortable: bool = False
     marked: int | None = None
+    pinned: int = 1
+    colours: Sequence[str] = ()
 
     @cached_property
     def rows(self) -> list[list[Cell]]:
@@ -124,6 +136,11 @@ def _setting(texts: Sequence[str]) -> str:
 
 
 def _cell(value: Any, style: str) -> Cell:
+    if isinstance(value, list):
+        names = [str(name) for name in value]
+        return Cell(Abridged(some(names, MOST_LISTED), names), None, names[:MOST_LISTED])
+    if isinstance(value, str) and _NUMBER.fullmatch(value):  # a setting, as it was typed
+        return Cell(value, float(value))
     if isinstance(value, bool | np.bool_):
         return Cell("yes" if value else "no", float(value))
     if isinstance(value, int | np.integer):

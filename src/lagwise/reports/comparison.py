@@ -14,11 +14,10 @@ from lagwise.reports import draw, series
 from lagwise.reports.blocks import Block, Chart, Notes, Section, Table, Verdict, counted
 from lagwise.reports.page import Page
 from lagwise.reports.sections import grid, headline, sources
+from lagwise.reports.sections.curves import by_period, overlay
 from lagwise.reports.text import show
 
 ALIKE = 0.9  # of the time that any run covers, for all to cover if they are to compare
-MOST_CURVES = 60
-MOST_DRAWN = 60_000  # points over all curves
 _FIRST_COLUMNS = (
     *("sharpe", "sharpe_low", "sharpe_high", "annual_return", "volatility", "max_drawdown"),
     *("p_value", "placebo_p_value", "turnover"),
@@ -32,20 +31,21 @@ Run = tuple[Record, Appraisal, Provenance]
 def sweep_page(search: Search, walk: Walk | None = None) -> Page:
     """`walk` is a walk-forward's choices, and the record and appraisal of trading them."""
     names = grid.short_names(search.keys)
-    settings = search.table[list(search.keys)].map(str).rename(columns=names)
+    settings = pd.DataFrame(
+        {names[key]: sources.unpathed(list(map(str, search.table[key])), key) for key in names},
+        search.table.index,
+    )
     labels = [
         ", ".join(f"{key} = {value}" for key, value in row.items())
         for row in settings.to_dict("records")
     ]
-    growth = (1 + search.returns).clip(lower=0).cumprod()
-    first = max(0, int((search.returns.fillna(0.0) != 0).any(axis=1).argmax()) - 1)
-    curves = [growth[point].iloc[first:].dropna() for point in growth]
+    curves = [_growth(search.returns[point]) for point in search.returns]
     best_gross = math.nan if search.best is None else search.table["gross_sharpe"].iloc[search.best]
     met = dict.fromkeys((*(walk[1].warnings if walk else ()), *search.warnings))
     notes = Notes(headline.warnings(met, search.provenance))
     judged = _judgement(search.appraisal, search.table, search.best, search.real)
     charts = [
-        *_overlay(curves, labels, search.table, search.best),
+        *overlay(curves, labels, _ranking(search.table), search.best),
         *headline.placebo(
             search.appraisal.placebo_sharpes,
             best_gross,
@@ -88,13 +88,14 @@ def runs_page(
     opening = [
         *_judgement(whole, table, best, real),
         Notes(lines),
-        *_overlay(curves, names, table, best),
+        *overlay(curves, names, _ranking(table), best),
         *grid.intervals(table, names, "Run", best, "third"),
     ]
     verdicts = pd.DataFrame({"Run": names, "Verdict": [a.verdict for a in appraisals]})
     side_by_side: list[Block] = [
         _table(pd.DataFrame({"Run": names}), table, whole, best, "Every run"),
         Table("verdicts", "Each run, judged alone", "", verdicts),
+        *by_period(curves, names),
     ]
     data = {"Run": names, "Data": [p.title for p in provenances], "Range": spans}
     data |= {"Hash": [p.data["hash"][:16] for p in provenances]}
@@ -111,6 +112,13 @@ def runs_page(
     ]
     title = " against ".join(names) if len(names) == 2 else counted(len(names), "run")
     return Page("Comparison", title, spans[:1] if len(set(spans)) == 1 else [], sections)
+
+
+def _growth(returns: "pd.Series[float]") -> "pd.Series[float]":
+    """From the bar before the first that earned or lost anything."""
+    moved = np.flatnonzero(returns.fillna(0.0))
+    first = max(0, moved[0] - 1) if len(moved) else len(returns)
+    return (1 + returns).clip(lower=0).cumprod().iloc[first:].dropna()
 
 
 def _unlike(curves: Sequence["pd.Series[float]"]) -> bool:
@@ -134,40 +142,11 @@ def _judgement(whole: Appraisal, table: pd.DataFrame, best: int | None, real: bo
     interval = tuple(table[["sharpe_low", "sharpe_high"]].iloc[best])
     shown = replace(whole, intervals={"best_sharpe": interval})
     verdict = Verdict(whole.verdict, "good" if real else "unsure")
-    return [verdict, headline.tiles(shown, whole.metrics)]
+    return [verdict, headline.tiles(shown, whole.metrics, traded="turnover" in table)]
 
 
 def _tests(whole: Appraisal) -> list[Table]:
     return [sources.metrics(whole, "Of the search as a whole.")] if whole.metrics else []
-
-
-def _overlay(
-    curves: Sequence["pd.Series[float]"],
-    labels: Sequence[str],
-    table: pd.DataFrame,
-    best: int | None,
-) -> Iterator[Chart]:
-    """A few curves each get a colour. Of many, the best and the worst stand out from grey."""
-    ranked = [n for n in _ranking(table) if len(curves[n])]
-    if not ranked:
-        return
-    note, few = "After costs.", len(curves) <= len(draw.COLOURS)
-    if len(ranked) > MOST_CURVES:
-        note += f" {MOST_CURVES} of {len(ranked):,}, evenly spread from best to worst."
-        ranked = [ranked[n] for n in np.linspace(0, len(ranked) - 1, MOST_CURVES).astype(int)]
-    most, traces = MOST_DRAWN // max(10, len(ranked)), []
-    stressed = {ranked[-1]: ("Worst", draw.RED), best: ("Best", draw.BLUE)}
-    for n in sorted(ranked) if few else [*ranked[1:-1], *dict.fromkeys((ranked[-1], ranked[0]))]:
-        if few:
-            trace = draw.line(curves[n], labels[n], draw.colour(n), 2 if n == best else 1.2, most)
-        elif n in stressed:
-            trace = draw.line(curves[n], f"{stressed[n][0]}: {labels[n]}", stressed[n][1], 1.8)
-        else:
-            trace = draw.line(curves[n], labels[n], draw.GREY, 0.7, most, showlegend=False)
-        traces.append(trace)
-    chart = headline.growth_chart("equity", "Equity", note, traces, "wide")
-    chart.layout.update(showlegend=True, hovermode="x unified" if few else "closest")
-    yield chart
 
 
 def _table(
@@ -181,7 +160,8 @@ def _table(
     order = _ranking(table)
     styles, tips = ({d.label: d[part] for d in known.values()} for part in (1, 2))
     marked = None if best is None else order.index(best)
-    return Table("runs", title, _NOTE, frame.iloc[order], styles, tips, "full", True, marked)
+    shown, pinned = frame.iloc[order], names.shape[1]
+    return Table("runs", title, _NOTE, shown, styles, tips, "full", True, marked, pinned)
 
 
 def _differences(provenances: Mapping[str, Provenance]) -> Iterator[Table]:
@@ -197,7 +177,7 @@ def _dotted(tables: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, 
         if isinstance(value, Mapping):
             yield from _dotted(value, f"{prefix}{key}.")
         else:
-            yield prefix + key, str(value)
+            yield prefix + key, str(sources.unpathed(value, key))
 
 
 def _walk_forward(
@@ -214,7 +194,8 @@ def _walk_forward(
     yield notes
     stitched = series.equity(record, record.ledger[["net"]])["net"]
     if len(stitched):
-        traces = [draw.line(g, name, draw.ORANGE, 1.1) for name, g in headline.index_equity(record)]
+        indices = headline.index_equity(record, stitched)
+        traces = [draw.line(growth, name, draw.ORANGE, 1.1) for name, growth in indices]
         if search.best is not None:
             best = search.returns[search.best].loc[stitched.index[0] :].dropna()
             hindsight = (1 + best).cumprod() / (1 + best.iloc[0])

@@ -3,15 +3,15 @@
 import html
 import math
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
-from lagwise.reports.blocks import Spec
-from lagwise.reports.text import plain
+from lagwise.reports.blocks import ASSET, Spec
+from lagwise.reports.text import spelt
 from lagwise.reports.thinning import MOST_POINTS, block_means, kept_rows
 
 # Okabe and Ito's colours, which stay apart under every common colour blindness.
@@ -20,6 +20,7 @@ BLUE, ORANGE, GREEN, RED, SKY, PINK = (
 )  # fmt: skip
 INK, MUTED, GREY, RULE = "#1c2733", "#566370", "#aab3bc", "#e8ebee"
 COLOURS = (BLUE, ORANGE, GREEN, RED, SKY, PINK, INK, "#b8a900")
+PALETTE = 3 * len(COLOURS)  # those, and a lighter and a darker shade of each
 DIVERGING = [[0, "#c4540a"], [0.25, "#f0b183"], [0.5, "#f7f7f5"], [0.75, "#8dbfe0"], [1, "#0b66a3"]]
 FONT = '-apple-system, "Segoe UI", "Helvetica Neue", Arial, "Liberation Sans", sans-serif'
 MOST_CELLS = 500  # along the side of a matrix
@@ -30,7 +31,7 @@ _RESERVED = re.compile(r"^(__\w+__|constructor|(to|value|has|is|property)[A-Z]\w
 
 def text(value: object, most: int = 200) -> str:
     """Users' text for a chart, where Plotly would read tags as markup and dollars as TeX."""
-    shown = plain(value).plain
+    shown = spelt(value)
     if len(shown) > most:  # names often differ only at one end
         shown = f"{shown[: most // 2]}…{shown[1 - most // 2 :]}"
     return html.escape(shown, quote=False).replace("$", "&#36;").replace("%{", "&#37;{")
@@ -51,7 +52,12 @@ def tint(colour: str) -> str:
 
 def colour(number: int) -> str:
     """Of a series or a cluster; grey for -1, which is none."""
-    return GREY if number < 0 else COLOURS[number % len(COLOURS)]
+    if number < 0:
+        return GREY
+    shade, hue = divmod(number % PALETTE, len(COLOURS))
+    parts = np.array(list(bytes.fromhex(COLOURS[hue][1:])))
+    darker = 0.55 * parts if COLOURS[hue] != INK else parts + 60
+    return "#" + bytes(map(int, (parts, 135 + 0.45 * parts, darker)[shade])).hex()
 
 
 def symbol(number: int) -> str:
@@ -114,6 +120,20 @@ def rule(along: str, at: float, label: str, colour: str = INK) -> Spec:
     return {"type": "line", "name": text(label), "showlegend": True, **ends, **style}
 
 
+def findable(
+    names: Iterable[object], x: ArrayLike | None, y: ArrayLike | None, points: bool = False
+) -> Spec:
+    """A layout's `meta`, telling the search box each asset's column and row, or its point."""
+    given = {key: np.asarray(at, float) for key, at in {"x": x, "y": y}.items() if at is not None}
+    return {"assets": {"names": list(map(spelt, names)), "points": points, **given}}
+
+
+def outline(x: tuple[float, float], y: tuple[float, float], colour: str = INK) -> Spec:
+    """A frame round the cells of a heat map, from the first column and row to the last."""
+    corners = {"x0": x[0] - 0.5, "x1": x[1] + 0.5, "y0": y[0] - 0.5, "y1": y[1] + 0.5}
+    return {"type": "rect", **corners, "line": {"color": colour, "width": 2}}
+
+
 def positions(index: "pd.Index[Any]") -> NDArray[Any]:
     """Times are drawn as the market's own clock showed them."""
     return (index.tz_localize(None) if isinstance(index, pd.DatetimeIndex) else index).to_numpy()
@@ -134,7 +154,7 @@ def line(
         "mode": "lines" if len(rows) > 1 else "markers",
         "x": positions(series.index)[rows],
         "y": values[rows],
-        "name": text(name, 70),
+        "name": text(name),
         **more,
         "line": {"color": colour, "width": width, **more.get("line", {})},
     }
@@ -187,12 +207,14 @@ def histogram(values: ArrayLike, bins: int, name: str, colour: str = BLUE) -> Sp
 
 
 def ranked_bars(
-    values: "pd.Series[float]", colours: Sequence[str], x: Spec, what: str = "Asset"
+    values: "pd.Series[float]", colours: Sequence[str], x: Spec, what: str = ASSET
 ) -> tuple[list[Spec], Spec]:
     """A bar for each name, from the top down: the traces and their layout."""
     hover = {"hovertext": texts(values.index), "hovertemplate": "%{hovertext}: %{x}<extra></extra>"}
     trace = bars(values, np.arange(len(values)), "", list(colours), orientation="h", **hover)
-    return [trace], layout(x, named_axis(what, list(values.index), range=[len(values) - 0.5, -0.5]))
+    y = named_axis(what, list(values.index), range=[len(values) - 0.5, -0.5])
+    meta = findable(values.index, None, trace["y"]) if what == ASSET else {}
+    return [trace], layout(x, y, meta=meta)
 
 
 def ends(ranked: "pd.Series[float]", each: int) -> "pd.Series[float]":
@@ -218,11 +240,25 @@ def heat(values: ArrayLike, unit: str, limit: float | None = None, **more: Any) 
 
 
 def grid(
-    frame: pd.DataFrame, x: str, y: str, digits: int = 2, limit: float | None = None
+    frame: pd.DataFrame,
+    x: str,
+    y: str,
+    digits: int = 2,
+    limit: float | None = None,
+    hover: Callable[[Any, Any, float], str] | None = None,
 ) -> tuple[list[Spec], Spec]:
-    """A small heat map with each value written in its cell: the traces and their layout."""
+    """A small heat map with each value written in its cell: the traces and their layout.
+
+    `hover` puts a row's label, a column's and their value in words.
+    """
+    say = hover or (lambda row, column, value: f"{y} = {row}, {x} = {column}: {value:z,.3f}")
+    told = [
+        [text(say(row, column, value)) for column, value in zip(frame.columns, cells, strict=True)]
+        for row, *cells in frame.itertuples(name=None)
+    ]
     written = frame.map(lambda value: "" if math.isnan(value) else f"{value:z,.{digits}f}")
     trace = heat(frame, "", limit, text=written.to_numpy().tolist(), texttemplate="%{text}")
+    trace |= {"hovertext": told, "hovertemplate": "%{hovertext}<extra></extra>"}
     pale = {end: 1.6 * trace[end] for end in ("zmin", "zmax")}  # so that the figures can be read
     trace |= {"showscale": False, "xgap": 1, "ygap": 1, **pale}
     across, down = named_axis(x, list(frame.columns)), named_axis(y, list(frame.index))
@@ -230,23 +266,20 @@ def grid(
 
 
 def matrix(
-    frame: pd.DataFrame,
-    unit: str,
-    x: str,
-    y: str,
-    limit: float | None = None,
-    most: int = MOST_CELLS,
+    frame: pd.DataFrame, unit: str, x: str, y: str, limit: float | None = None
 ) -> tuple[list[Spec], Spec]:
-    """Assets by assets. Beyond `most` of them, a cell is the mean of a block of neighbours."""
+    """Assets by assets. Beyond `MOST_CELLS` of them, a cell is the mean of a block of neighbours."""
     values, names = frame.to_numpy(dtype=float), list(frame.index)
-    if (size := math.ceil(len(names) / most)) > 1:
+    if (size := math.ceil(len(names) / MOST_CELLS)) > 1:
         values = block_means(block_means(values, size).T, size).T
         names = [f"{name} +{size - 1}" for name in names[::size]]
         unit = f"{unit}, mean of {size} by {size} assets"
     labels = categories(names)
     side: Spec = {"type": "category", "showgrid": False, "tickfont": {"size": 9}}
     axes = axis(x, tickangle=-90, **side), axis(y, autorange="reversed", **side)
-    return [heat(values, unit, limit, x=labels, y=labels)], layout(*axes)
+    places = np.arange(len(frame)) // size
+    meta = findable(frame.index, places, places)
+    return [heat(values, unit, limit, x=labels, y=labels)], layout(*axes, meta=meta)
 
 
 def categories(names: Sequence[object]) -> list[str]:

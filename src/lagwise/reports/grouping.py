@@ -6,7 +6,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from lagwise.core.errors import some
 from lagwise.core.results.grouping import Grouping
 from lagwise.reports import draw
 from lagwise.reports.blocks import (
@@ -26,7 +25,6 @@ from lagwise.reports.sections import shapes
 from lagwise.reports.sections.sources import settings
 from lagwise.reports.text import show
 
-CELLS_BY_SCALE = 200  # along the side of each level's matrix
 _SILHOUETTE = "From -1 to 1, how much nearer an asset is to its own cluster than to the next."
 _APART = ((0.5, "well apart"), (0.25, "only loosely apart"), (-1, "barely apart"))
 
@@ -63,7 +61,6 @@ def grouping_page(found: Grouping, title: str, times: "pd.Index[Any]") -> Page:
             f"Correlation over {2**level:,} to {2 ** (level + 1):,} bars, net of any given series.",
             matrix,
             order,
-            CELLS_BY_SCALE,
         )
     ]
     listed = (
@@ -94,21 +91,21 @@ def _matrix(
     note: str,
     matrix: pd.DataFrame,
     order: "pd.Index[str]",
-    most: int = draw.MOST_CELLS,
 ) -> Iterator[Chart]:
     if len(order):
         ordered = matrix.reindex(index=order, columns=order)
-        drawn = draw.matrix(ordered, "Correlation", "Asset", "Asset", 1.0, most)
+        drawn = draw.matrix(ordered, "Correlation", "Asset", "Asset", 1.0)
         yield Chart(name, title, note, *drawn, height=470)
 
 
 def _clusters(clusters: pd.DataFrame) -> Table:
     labels = {"size": "Assets", "correlation": "Mean correlation", "sector_share": "Its share"}
     labels |= {"sector": "Main sector", "members": "Members, most typical first"}
-    shown = clusters.assign(members=[some(names, 10) for names in clusters.get("members", [])])
+    shown = clusters.assign(members=[list(names) for names in clusters.get("members", [])])
     shown = shown.reset_index().rename(columns=lambda key: labels.get(key, key.capitalize()))
-    tips = {"Silhouette": _SILHOUETTE}
-    return Table("clusters", "Members", "", shown, {"Its share": "percent"}, tips, sortable=True)
+    styles, tips = {"Its share": "percent"}, {"Silhouette": _SILHOUETTE}
+    colours = [draw.colour(cluster) for cluster in clusters.index]
+    return Table("clusters", "Members", "", shown, styles, tips, sortable=True, colours=colours)
 
 
 def _selection(selection: pd.DataFrame, chosen: int) -> Iterator[Chart]:
@@ -132,6 +129,7 @@ def _widths(assets: pd.DataFrame) -> Iterator[Chart]:
         hover = {"hovertext": draw.texts(assets.index), "hoverinfo": "text+y"}
         trace = draw.bars(np.arange(len(assets)), assets["silhouette"], "", colours, **hover)
         x = draw.axis("Assets, by cluster", showticklabels=False, showgrid=False, zeroline=False)
-        layout = draw.layout(x, draw.axis("Silhouette"), bargap=0)
+        meta = draw.findable(assets.index, trace["x"], None)
+        layout = draw.layout(x, draw.axis("Silhouette"), bargap=0, meta=meta)
         note = "Below zero, an asset is nearer another cluster."
         yield Chart("widths", "Silhouette of each asset", note, [trace], layout, "third")

@@ -68,7 +68,15 @@ def multifractal_page(found: Multifractality) -> Page:
     note = "The p-values are not adjusted for the number of groups."
     tables = [
         Table(
-            "trends", "Trend by group", note, _labelled(found.trends), _STYLES, _TIPS, "full", True
+            "trends",
+            "Trend by group",
+            note,
+            _labelled(found.trends),
+            _STYLES,
+            _TIPS,
+            "full",
+            True,
+            pinned=2,
         ),
         Table(
             "assets",
@@ -106,14 +114,19 @@ def _against_order(found: Multifractality) -> Chart:
     means = found.by_order.reset_index().query("grouping == 'overall' and group == 'all'")
     mean, error = means["mean"], means["error"]
     whiskers = draw.whiskers(mean, mean - error, mean + error)
-    traces.append(draw.dots(means["order"], mean, "Mean", error_y=whiskers, marker={"size": 8}))
+    # Of two dots under the pointer Plotly names the smaller, so a rim makes these look large.
+    marker = {"size": 5, "line": {"width": 3, "color": draw.BLUE}}
+    told = {"hovertemplate": "Mean of order %{x}: %{y}<extra></extra>"}
+    traces.append(draw.dots(means["order"], mean, "Mean", error_y=whiskers, marker=marker, **told))
     if np.isfinite(trend["slope"]):
         ends = means["order"].agg(["min", "max"]).to_numpy()
         fitted = pd.Series(trend["intercept"] + trend["slope"] * ends, ends)
-        traces.append(draw.line(fitted, "Trend", draw.RED, 2))
+        traces.append(draw.line(fitted, "Trend", draw.RED, 2, hoverinfo="skip"))
     x = draw.axis("Hierarchical order, merges above an asset", showgrid=False, zeroline=False)
     note = "Whiskers reach one standard error from the mean of each order."
-    layout = draw.layout(x, draw.axis(_DELTA))
+    known = assets.dropna(subset=["order", "delta"])
+    meta = draw.findable(known.index, known["order"], known["delta"], points=True)
+    layout = draw.layout(x, draw.axis(_DELTA), meta=meta)
     return Chart("by_order", "Delta H against order", note, traces, layout, "wide", 380)
 
 

@@ -1,24 +1,22 @@
 """A report: one HTML file that works offline."""
 
-import base64
 import html
-import json
 import os
 import secrets
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache, cached_property
-from importlib.resources import files
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
-import numpy as np
 from jinja2 import Environment, PackageLoader, StrictUndefined, Template
 
+from lagwise.core.abridged import parts
 from lagwise.core.errors import OptionError, StorageError, suggest
-from lagwise.reports import draw
-from lagwise.reports.blocks import Chart, Section, Verdict
+from lagwise.reports import draw, packing
+from lagwise.reports.blocks import ASSET, Block, Chart, Section, Table, Verdict
+from lagwise.reports.text import spelt
 
 if TYPE_CHECKING:
     from plotly.graph_objects import Figure
@@ -44,13 +42,20 @@ class Page:
     @cached_property
     def html(self) -> str:
         """The whole page, with its data and Plotly's script inside."""
-        specs = {name: {"data": c.traces, "layout": c.layout} for name, c in self._charts.items()}
-        charts = json.dumps(specs, default=_packed, separators=(",", ":"), allow_nan=False)
+        specs = {
+            spelt(name): {"data": chart.traces, "layout": chart.layout}
+            for name, chart in self._charts.items()
+        }
+        charts, arrays = packing.charts(specs)
+        notice, plotly = packing.library() if specs else ("", "")
         return _template().render(
             page=self,
             sections=[section for section in self.sections if section.blocks],
-            charts=charts.replace("<", "\\u003c"),  # so that no text can close its script element
-            plotly=_plotly() if specs else "",
+            searchable=bool(specs) and any(map(_names_assets, self._blocks)),
+            charts=charts,
+            arrays=arrays,
+            notice=notice,
+            plotly=plotly,
         )
 
     @property
@@ -71,7 +76,7 @@ class Page:
 
     def _repr_html_(self) -> str:
         return (
-            f'<iframe srcdoc="{html.escape(self.html)}" title="{html.escape(self.title)}" '
+            f'<iframe srcdoc="{html.escape(self.html)}" title="{html.escape(spelt(self.title))}" '
             'sandbox="allow-scripts allow-downloads" '
             'style="width:100%;height:860px;border:0"></iframe>'
         )
@@ -79,10 +84,19 @@ class Page:
     def __repr__(self) -> str:
         return f"Page({self.title!r}, figures: {', '.join(self._charts) or 'none'})"
 
+    @property
+    def _blocks(self) -> Iterator[Block]:
+        return (block for section in self.sections for block in section.blocks)
+
     @cached_property
     def _charts(self) -> dict[str, Chart]:
-        blocks = (block for section in self.sections for block in section.blocks)
-        return {block.name: block for block in blocks if isinstance(block, Chart)}
+        return {block.name: block for block in self._blocks if isinstance(block, Chart)}
+
+
+def _names_assets(block: Block) -> bool:
+    if isinstance(block, Chart):
+        return "assets" in block.layout.get("meta", {})
+    return isinstance(block, Table) and ASSET in block.frame.columns
 
 
 class _NoSuchChart(OptionError, KeyError):
@@ -144,15 +158,9 @@ def write_whole(path: Path, content: bytes) -> None:
             draft.unlink()
 
 
-def _packed(value: Any) -> Any:
-    """An array in Plotly's binary form. Times are milliseconds, marked for the page's script."""
-    if isinstance(value, np.generic):
-        return value.item()
-    if value.dtype.kind == "M":
-        return {"times": _packed(value.astype("datetime64[ms]").astype(np.int64))["bdata"]}
-    dtype = "f4" if value.dtype == np.float32 else "f8"
-    data = base64.b64encode(value.astype(f"<{dtype}").tobytes()).decode()
-    return {"dtype": dtype, "bdata": data, "shape": ",".join(map(str, value.shape))}
+def _shown(value: Any) -> Any:
+    """Every text passes here on its way into a page, unless it is markup of the template's own."""
+    return spelt(value) if isinstance(value, str) and not hasattr(value, "__html__") else value
 
 
 @cache
@@ -160,14 +168,12 @@ def _template() -> Template:
     environment = Environment(
         loader=PackageLoader("lagwise.reports"),
         autoescape=True,
+        finalize=_shown,
         undefined=StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
     )
     environment.filters["kind"] = lambda block: type(block).__name__
+    environment.filters["parts"] = parts
+    environment.globals["ASSET"] = ASSET
     return environment.get_template("page.html")
-
-
-@cache
-def _plotly() -> str:
-    return (files("plotly") / "package_data" / "plotly.min.js").read_text(encoding="utf-8")

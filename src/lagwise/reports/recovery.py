@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 import pandas as pd
 
+from lagwise.core.abridged import Abridged
 from lagwise.core.errors import some
 from lagwise.core.results.recovery import SCORES, Recovery
 from lagwise.reports import draw
@@ -35,9 +36,8 @@ def recovery_page(found: Recovery) -> Page:
     shown = shown.rename(columns={"detector": "Detector", "view": "View"})
     shown = shown.rename(columns={name: _LABELS[name][0] for name in scores})
     tips = {_LABELS[name][0]: SCORES[name] for name in scores}
-    means = Table(
-        "scores", "Mean scores", "", shown, dict.fromkeys(tips, "z,.3f"), tips, sortable=True
-    )
+    styles, pinned = dict.fromkeys(tips, "z,.3f"), 2 + len(found.axes)
+    means = Table("scores", "Mean scores", "", shown, styles, tips, sortable=True, pinned=pinned)
     sections = [
         Section("", opening),
         *(panels if others else []),
@@ -64,8 +64,9 @@ def _summary(table: pd.DataFrame) -> str:
     shares = table["direction"].groupby(_names(table)).mean().dropna().sort_values(ascending=False)
     if shares.empty:
         return "These markets have no planted leads, so no direction can be right or wrong."
-    ranked = some((f"{name} {show(share, 'percent')}" for name, share in shares.items()), 6)
-    return f"Pairs whose leader was found, over all these markets: {ranked}. Chance gives 50%."
+    ranked = [f"{name} {show(share, 'percent')}" for name, share in shares.items()]
+    found = f"Pairs whose leader was found, over all these markets: {some(ranked, 6)}."
+    return Abridged(f"{found} Chance gives 50%.", ranked)
 
 
 def _curves(table: pd.DataFrame, along: str | None, suffix: str) -> Iterator[Chart]:

@@ -1,6 +1,7 @@
 """What charts show of a series of simple returns."""
 
 import math
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -40,11 +41,15 @@ def drawdowns(growth: "pd.Series[float]", most: int) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=["depth", "peak", "trough", "recovered", "bars"])
 
 
-def compounded(returns: "pd.Series[float]", monthly: bool = False) -> "pd.Series[float]":
-    """By calendar year, or by year and month."""
-    times = pd.DatetimeIndex(returns.index)
-    periods = [times.year, times.month] if monthly else [times.year]
-    return (1 + returns).clip(lower=0).groupby(periods).prod(min_count=1) - 1
+def periods(times: pd.DatetimeIndex, form: str) -> "pd.Index[str]":
+    """Each time's day or year, written in this form. Only the distinct days are formatted."""
+    codes, days = pd.factorize(times.tz_localize(None).normalize())
+    return pd.DatetimeIndex(days).strftime(form)[codes]
+
+
+def compounded(returns: "pd.Series[float]", by: "list[pd.Index[Any]]") -> "pd.Series[float]":
+    """Over each group of bars, such as those of one year and month."""
+    return (1 + returns).clip(lower=0).groupby(by).prod(min_count=1) - 1
 
 
 def rolling_window(bars: int, periods_per_year: float) -> int | None:

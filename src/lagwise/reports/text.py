@@ -14,13 +14,18 @@ from rich.text import Text
 
 from lagwise.core.clock import stamp
 
-_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069]")
 _FORMULA = ("=", "+", "-", "@", "\t", "\r")
+
+
+def spelt(text: object) -> str:
+    """With control codes, and those that turn the direction of writing, spelt out."""
+    return _CONTROL.sub(lambda match: ascii(match[0])[1:-1], str(text))
 
 
 def plain(text: object, style: str = "") -> Text:
     """Text that a terminal shows as it is: no markup, and control codes spelt out."""
-    return Text(_CONTROL.sub(lambda match: ascii(match[0])[1:-1], str(text)), style=style)
+    return Text(spelt(text), style=style)
 
 
 def show(value: Any, style: str = "number") -> str:
@@ -69,7 +74,7 @@ def to_json(value: Any) -> str:
 def _cell(value: Any) -> Any:
     if not isinstance(value, str):
         return value
-    return ("'" if value.lstrip(" ").startswith(_FORMULA) else "") + plain(value).plain
+    return ("'" if value.lstrip(" ").startswith(_FORMULA) else "") + spelt(value)
 
 
 def _jsonable(value: Any) -> Any:

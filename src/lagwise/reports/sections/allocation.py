@@ -1,18 +1,47 @@
 """Where an allocator put its weight and its risk."""
 
+from dataclasses import dataclass
+from typing import Any, Self
+
 import numpy as np
 import pandas as pd
 
-from lagwise.core.arrays import Bools, Floats, Ints
-from lagwise.core.errors import some
+from lagwise.core.arrays import Floats, Ints
 from lagwise.core.results.record import Provenance, Record
 from lagwise.reports import draw
 from lagwise.reports.blocks import Block, Chart, Section, Table
 from lagwise.reports.sections.lead_lag import stability, window_of
+from lagwise.reports.text import show
 from lagwise.reports.thinning import kept_rows
 
-MOST_GROUPS = 7  # the others share one band
 MEMORY = 0.9  # of a cluster's members, from one clustering to the next
+MOST_VALUES = 24_000  # over all bands of one chart
+
+
+@dataclass(frozen=True, eq=False)
+class Groups:
+    """An allocator's clusters, followed through time.
+
+    Attributes:
+        labels: a row per row of the record's `risk`; -1 for an asset in no cluster.
+        present: the last of those rows, by asset.
+        names: by label, from the cluster that now holds most to those that are gone.
+    """
+
+    labels: Ints
+    present: "pd.Series[int]"
+    names: dict[int, str]
+
+    @classmethod
+    def of(cls, record: Record) -> Self | None:
+        if record.labels.empty or record.labels.to_numpy().max() < 1:
+            return None
+        labels = tracked(record.labels.reindex(record.risk.index, fill_value=-1).to_numpy())
+        present = pd.Series(labels[-1], record.risk.columns)
+        sizes = record.weights.iloc[-1][present.index].abs().groupby(present).sum()
+        sizes = sizes.reindex(range(labels.max() + 1)).sort_values(ascending=False, kind="stable")
+        names = {label: f"Cluster {place}" for place, label in enumerate(sizes.index, 1)}
+        return cls(labels, present, names)
 
 
 def allocation(record: Record, provenance: Provenance) -> Section:
@@ -20,59 +49,66 @@ def allocation(record: Record, provenance: Provenance) -> Section:
     if record.risk.empty:
         alone = stability(record, window_of(provenance)) if record.scores.empty else ()
         return Section("Clusters", list(alone))
-    risk, assets = record.risk.fillna(0.0), record.risk.columns
-    weights = record.weights.loc[risk.index[0] :, assets]
-    by, members = "asset", None
-    if not record.labels.empty and record.labels.to_numpy().max() > 0:
-        labels = tracked(record.labels.reindex(risk.index, fill_value=-1).to_numpy())
+    risk = record.risk.fillna(0.0)
+    weights = record.weights.loc[risk.index[0] :, risk.columns]
+    if groups := Groups.of(record):
         latest = risk.index.searchsorted(weights.index, side="right") - 1
-        weights, risk = _by_cluster(weights, labels, latest), _by_cluster(risk, labels)
-        by, members = "cluster", labels
-    sizes = weights.abs().mean().drop(-1, errors="ignore")
-    largest = sizes.sort_values(ascending=False, kind="stable").index[:MOST_GROUPS]
-    names = (
-        list(largest) if members is None else [f"Cluster {n}" for n in "ABCDEFG"[: len(largest)]]
-    )
+        weights = _by_cluster(weights, groups.labels, latest)
+        risk, by = _by_cluster(risk, groups.labels), "cluster"
+        names: dict[Any, str] = groups.names
+    else:
+        ranked = weights.columns[np.lexsort((-weights.abs().mean(), -weights.iloc[-1].abs()))]
+        names, by = {asset: asset for asset in ranked}, "asset"
+    lasting = risk.reindex(risk.index.union(weights.index[-1:]), method="ffill")  # to the last bar
 
-    def chart(name: str, title: str, note: str, unit: str, frame: pd.DataFrame) -> Chart:
-        shares, rest = frame[largest].to_numpy(), frame.drop(columns=largest).sum(axis=1)
-        shown = pd.DataFrame(np.column_stack([shares, rest]), frame.index)
-        shown = shown.iloc[kept_rows(shown.to_numpy(), 3_000)]
-        bands = [*((n, draw.colour(k)) for k, n in enumerate(names)), ("Others", draw.GREY)]
-        traces = [
-            draw.line(
-                shown[k],
-                label,
-                colour,
-                0,
-                line={"shape": "hv"},
-                stackgroup="all",
-                fillcolor=draw.faded(colour, 0.8),
-            )
-            for k, (label, colour) in enumerate(bands)
-            if shown[k].any()
-        ]
+    def chart(name: str, note: str, unit: str, frame: pd.DataFrame) -> Chart:
         layout = draw.over_time(unit, percent=True, showlegend=True)
-        return Chart(name, f"{title} by {by}", note, traces, layout, height=340)
+        title = f"{name.capitalize()} by {by}"
+        return Chart(name, title, note, _bands(frame, names), layout, height=340)
 
     blocks: list[Block] = [
-        chart("weights", "Weights", "Held after each close.", "Share of equity", weights),
-        chart("risk", "Risk", "Of each target, over its window.", "Share of variance", risk),
+        chart("weights", "Held after each close.", "Share of equity", weights),
+        chart("risk", "Of each target, over its window.", "Share of variance", lasting),
     ]
-    if members is not None:
-        columns = {
-            "Cluster": names,
-            "Mean weight": weights[largest].mean().to_numpy(),
-            "Mean risk": risk[largest].mean().to_numpy(),
-            "Most often in it": [_usual(members == cluster, assets) for cluster in largest],
-        }
-        note = "A cluster keeps its letter by the members that it shares with earlier ones."
-        styles = {"Mean weight": "percent", "Mean risk": "percent"}
-        blocks.append(
-            Table("clusters", "Clusters", note, pd.DataFrame(columns), styles, width="wide")
-        )
+    if groups:
+        blocks.append(_present(record, groups, weights, risk))
         blocks += stability(record, window_of(provenance))
     return Section("Allocation", blocks)
+
+
+def _bands(frame: pd.DataFrame, names: dict[Any, str]) -> list[dict[str, Any]]:
+    """As many as there are colours; the others share a grey one."""
+    named = list(names)[: draw.PALETTE]
+    shares = np.column_stack([frame[named], frame.drop(columns=named).sum(axis=1)])
+    shown = pd.DataFrame(shares, frame.index)
+    shown = shown.iloc[kept_rows(shares, min(3_000, MOST_VALUES // shares.shape[1]))]
+    styles = [*((names[key], draw.colour(n)) for n, key in enumerate(named)), ("Others", draw.GREY)]
+    stacked: dict[str, Any] = {"line": {"shape": "hv"}, "stackgroup": "all"}
+    return [
+        draw.line(shown[n], label, colour, 0, fillcolor=draw.faded(colour, 0.85), **stacked)
+        for n, (label, colour) in enumerate(styles)
+        if shown[n].any()
+    ]
+
+
+def _present(record: Record, groups: Groups, weights: pd.DataFrame, risk: pd.DataFrame) -> Table:
+    held = record.weights.iloc[-1][groups.present.index].abs()
+    held = held.sort_values(ascending=False, kind="stable")
+    rows, colours = [], []
+    for place, (label, name) in enumerate([*groups.names.items(), (-1, "In no cluster")]):
+        members = held[groups.present[held.index] == label]
+        if len(members := members if label >= 0 else members[members > 0]):
+            now = weights[label].iloc[-1], risk[label].iloc[-1]
+            rows.append((name, *now, weights[label].mean(), len(members), list(members.index)))
+            colours.append(draw.colour(place if label >= 0 and place < draw.PALETTE else -1))
+    shares = ["Weight", "Risk", "Mean weight"]
+    frame = pd.DataFrame(rows, columns=["Cluster", *shares, "Assets", "Members, largest first"])
+    note = (
+        f"Weights on {show(weights.index[-1])}; members and risk as of {show(risk.index[-1])}. "
+        "Back in time, a cluster is followed by the members that it shares with earlier ones."
+    )
+    styles, tips = dict.fromkeys(shares, "percent"), {"Mean weight": "Over the whole run."}
+    return Table("clusters", "Clusters now", note, frame, styles, tips, colours=colours)
 
 
 def tracked(labels: Ints) -> Ints:
@@ -99,8 +135,3 @@ def _by_cluster(frame: pd.DataFrame, labels: Ints, rows: Ints | None = None) -> 
         for row, values in zip(chosen, frame.to_numpy(), strict=True)
     ]
     return pd.DataFrame(np.array(sums), frame.index, range(-1, count - 1))
-
-
-def _usual(inside: Bools, assets: "pd.Index[str]") -> str:
-    times = pd.Series(inside.sum(axis=0), assets).sort_values(ascending=False, kind="stable")
-    return some(times.index[times > times.iloc[0] / 2], 8)

@@ -41,8 +41,20 @@ def _heat_map(
     title = f"{label}, %" if percent else label
     # Pooled maps show one metric, so a colour must mean the same in each.
     limit = float(search.table[metric].abs().max()) if pooled else None
-    traces, layout = draw.grid(cells, str(across.name), str(down.name), 1 if percent else 2, limit)
+
+    def hover(row: str, column: str, value: float) -> str:
+        figure = f"{value:z,.1f}%" if percent else f"{value:z,.2f}"
+        return f"{down.name} = {row}, {across.name} = {column}: {label} {figure}"
+
+    axes = str(across.name), str(down.name)
+    traces, layout = draw.grid(cells, *axes, 1 if percent else 2, limit, hover)
     note = "The mean over the other settings." if pooled else ""
+    ruined = (search.table["max_drawdown"] <= -1).groupby([down, across]).all().unstack()
+    standing = cells.where(ruined.reindex_like(cells).eq(False)).to_numpy()
+    if np.isfinite(standing).any():  # a ruined point's ratio can be the highest
+        row, column = divmod(int(np.nanargmax(standing)), standing.shape[1])
+        layout["shapes"] = [draw.outline((column, column), (row, row))]
+        note = f"{note} The best cell is framed.".strip()
     if metric == "sharpe":
         title += " after costs" + f", by {down.name} and {across.name}" * pooled
     name = f"{metric}_by_{down.name}_and_{across.name}"

@@ -10,6 +10,7 @@ from lagwise.core.results.record import Appraisal, Provenance, Record
 from lagwise.metrics.verdict import LEVEL, MIN_BARS
 from lagwise.reports import draw, series
 from lagwise.reports.blocks import Chart, Spec, Tile, Tiles, Tone, Verdict, Width, counted
+from lagwise.reports.sections.sources import unpathed
 from lagwise.reports.text import show
 
 LOG_FROM = 10  # equity that spans this ratio is drawn on a log scale, which then has three ticks
@@ -18,13 +19,16 @@ _TESTED = (
     *("p_value", "placebo_p_value", "cagr"),
 )
 _UNTESTED = ("total_return", "max_drawdown", "volatility")
+_NET = {
+    *("sharpe", "annual_return", "volatility", "max_drawdown", "cagr", "total_return"),
+    *("unranked_sharpe", "best_sharpe"),
+}
 _DETAILS = {
     "max_drawdown": "from peak to trough",
     "p_value": "against no edge",
     "placebo_p_value": "against random rankings",
     "cagr": "compounded",
     "total_return": "compounded",
-    "unranked_sharpe": "after costs",
     "beta": "to the benchmark",
     "turnover": "times equity",
     "annual_cost": "of equity",
@@ -42,7 +46,7 @@ def facts(provenance: Provenance, swept: Collection[str] = ()) -> list[str]:
     strategy, data = provenance.scenario.get("strategy", {}), provenance.data
     parts = {"strategy": strategy} | {f"strategy.{key}": part for key, part in strategy.items()}
     fixed = [part for key, part in parts.items() if not {key, f"{key}.name"} & set(swept)]
-    names = [part["name"] for part in fixed if isinstance(part, dict) and "name" in part]
+    names = [unpathed(part["name"]) for part in fixed if isinstance(part, dict) and "name" in part]
     assets = [counted(data["assets"], "asset")] if strategy else []
     return [*names, *assets, counted(data["bars"], "bar"), f"{data['first']} to {data['last']}"]
 
@@ -68,20 +72,24 @@ def verdict(record: Record, appraisal: Appraisal) -> Verdict:
 def earnings(record: Record, appraisal: Appraisal) -> Tiles:
     """After a ruin or a few bars, a fine Sharpe ratio in large type would belie the verdict."""
     untested = record.ruined or len(record.invested(record.ledger)) < MIN_BARS
-    return tiles(appraisal, _UNTESTED if untested else _TESTED)
+    return tiles(
+        appraisal, _UNTESTED if untested else _TESTED, traded="turnover" in appraisal.metrics
+    )
 
 
-def tiles(appraisal: Appraisal, keys: Iterable[str], most: int = 6) -> Tiles:
-    """The first few of these metrics that are defined."""
+def tiles(appraisal: Appraisal, keys: Iterable[str], most: int = 6, traded: bool = True) -> Tiles:
+    """The first few of these metrics that are defined. Only what was `traded` has known costs."""
     known = [key for key in keys if math.isfinite(appraisal.metrics.get(key, math.nan))]
-    return Tiles([_tile(appraisal, key) for key in known[:most]])
+    return Tiles([_tile(appraisal, key, traded) for key in known[:most]])
 
 
-def _tile(appraisal: Appraisal, key: str) -> Tile:
+def _tile(appraisal: Appraisal, key: str, traded: bool) -> Tile:
     label, style, text = appraisal.definitions[key]
     ends = " to ".join(show(end, style) for end in appraisal.intervals.get(key, ()))
     unbroken = ends.replace(" ", "\N{NO-BREAK SPACE}")
     detail = f"95% interval {unbroken}" if ends else _DETAILS.get(key, "")
+    if traded and key in _NET:
+        detail = ", ".join(filter(None, ("after costs", detail)))
     return Tile(label, show(appraisal.metrics[key], style), detail, text, key)
 
 
@@ -98,7 +106,7 @@ def equity(record: Record, series_name: str | None = None) -> Iterator[Chart]:
         note = (
             "The band holds the middle 90% of random rankings, before costs: set it against gross."
         )
-    for name, index in index_equity(record):
+    for name, index in index_equity(record, books["net"]):
         traces.append(draw.line(index, name, draw.ORANGE, 1.1))
     if series_name is None:
         traces.append(draw.line(books["gross"], "Gross", draw.SKY, 1.2, legendrank=2))
@@ -106,15 +114,18 @@ def equity(record: Record, series_name: str | None = None) -> Iterator[Chart]:
     yield growth_chart("equity", "Equity", note, traces, "wide")
 
 
-def index_equity(record: Record) -> Iterator[tuple[str, "pd.Series[float]"]]:
-    """The index, if there is one, bought at the first fill."""
+def index_equity(
+    record: Record, net: "pd.Series[float]"
+) -> Iterator[tuple[str, "pd.Series[float]"]]:
+    """The index, if there is one, starting level with `net` on the first date that they share."""
     for name in record.index.columns:
         returns = record.index[[name]].reindex(record.ledger.index)
         first, last = returns[name].first_valid_index(), returns[name].last_valid_index()
         returns[returns.index <= record.start] = 0.0
         growth = series.equity(record, returns)[name]
         if last is not None:  # a flat line where it has no values would be an invention
-            yield name, growth.iloc[max(0, int(growth.index.searchsorted(first)) - 1) :].loc[:last]
+            start = max(0, int(growth.index.searchsorted(first)) - 1)
+            yield name, (net.iloc[start] * growth.iloc[start:]).loc[:last]
 
 
 def growth_chart(name: str, title: str, note: str, traces: Sequence[Spec], width: Width) -> Chart:

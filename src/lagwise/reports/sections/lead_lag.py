@@ -73,7 +73,8 @@ def _leaders(scores: Floats, like: pd.DataFrame) -> Chart:
             f" These are the {ASSETS_AT_EACH_END} at each end of {len(ranked):,} assets over the "
             "whole run, so some contrast is to be expected by chance."
         )
-    layout = draw.layout(draw.date_axis(), y, hovermode="closest")
+    meta = draw.findable(shown, None, np.arange(len(shown)))
+    layout = draw.layout(draw.date_axis(), y, hovermode="closest", meta=meta)
     height = max(200, 70 + 15 * len(shown))
     return Chart("leaders", "Who led over time", note, [trace], layout, "full", height)
 

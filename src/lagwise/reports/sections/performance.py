@@ -1,6 +1,5 @@
 """How the returns came: drawdowns, the calendar, rolling figures and their distribution."""
 
-import calendar
 import math
 from collections.abc import Iterator
 
@@ -13,6 +12,7 @@ from lagwise.metrics.appraise import PAPER_VOLATILITY
 from lagwise.metrics.sharpe import varies
 from lagwise.reports import draw, series
 from lagwise.reports.blocks import Block, Chart, Section, Spec, Table
+from lagwise.reports.sections import calendar
 from lagwise.reports.text import show
 
 WORST_DRAWDOWNS = 5
@@ -27,8 +27,7 @@ def performance(record: Record, appraisal: Appraisal, provenance: Provenance, na
     index = None if record.index.empty else record.index.iloc[:, 0].reindex(net.index)
     blocks: list[Block] = [
         *_drawdowns(series.equity(record, record.ledger[["net"]])["net"]),
-        _monthly(net),
-        _yearly(net, index),
+        *calendar.charts(net, index),
         *_rolling(net, index, record.periods_per_year, provenance),
         _distribution(net),
         *_paper(appraisal),
@@ -65,36 +64,6 @@ def _drawdowns(growth: "pd.Series[float]") -> Iterator[Block]:
         yield Table(
             "drawdowns", "Worst drawdowns", note, frame, styles, {}, "half", False, still_open
         )
-
-
-def _monthly(net: "pd.Series[float]") -> Chart:
-    table = 100 * series.compounded(net, monthly=True).unstack().reindex(columns=range(1, 13))
-    table.columns = pd.Index(calendar.month_abbr[1:])
-    limit = float(np.nanquantile(table.abs(), 0.98))  # one wild month must not bleach the rest
-    digits = 1 if np.nanmax(table.abs()) < 100 else 0
-    traces, layout = draw.grid(table, "Month", "Year", digits, limit=limit)
-    traces[0] |= {"textfont": {"size": 10}, "hovertemplate": "%{x} %{y}: %{z:.2f}%<extra></extra>"}
-    height = _height(len(table))
-    return Chart(
-        "monthly", "Monthly returns", "Compounded, in percent.", traces, layout, "wide", height
-    )
-
-
-def _yearly(net: "pd.Series[float]", index: "pd.Series[float] | None") -> Chart:
-    traces = []
-    for returns, colour in ((net, draw.BLUE), (index, draw.ORANGE)):
-        if returns is not None:
-            years = series.compounded(returns)
-            places = np.arange(len(years))
-            traces.append(draw.bars(years, places, returns.name, colour, orientation="h"))
-    y = draw.named_axis("Year", list(years.index), range=[len(years) - 0.5, -0.5])
-    layout = draw.layout(draw.axis("Return", percent=True), y, hovermode="y unified")
-    note = "The first and last may be partial."
-    return Chart("yearly", "Yearly returns", note, traces, layout, "third", _height(len(years)))
-
-
-def _height(years: int) -> int:
-    return 70 + max(21 * years, min(34 * years, 240), 80)
 
 
 def _distribution(net: "pd.Series[float]") -> Chart:

@@ -6,15 +6,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from lagwise.core.arrays import Bools, Floats, Ints
+from lagwise.core.arrays import Floats, Ints
 from lagwise.core.results.grouping import Grouping
 from lagwise.reports import draw
 from lagwise.reports.blocks import Chart, Spec
 
-MOST_NAMED = 30  # points that can carry their names without a pile-up
-NAME_SIZE = (0.18, 0.035)  # as shares of a chart's width and height
-MOST_LEAVES_NAMED = 100
-MOST_IN_LEGEND = 12
+FEW = 30  # points, which an exported figure names; a page names any that have room
+MOST_LEAVES_NAMED = 100  # before a zoom
 LAYOUT_STEPS = 60
 
 
@@ -25,9 +23,11 @@ def component_map(found: Grouping) -> Iterator[Chart]:
         draw.axis(f"Component {n + 1}, {share:.0%} of the spread")
         for n, share in enumerate(found.explained)
     )
-    traces = _points(found.components.to_numpy(), found.assets["cluster"][found.components.index])
-    note = "Assets that are close correlate alike with the others."
-    layout = draw.layout(x, y, showlegend=len(traces) <= MOST_IN_LEGEND)
+    clusters = found.assets["cluster"][found.components.index]
+    traces = _named(_points(found.components.to_numpy(), clusters))
+    note = "Assets that are close correlate alike with the others. Zoom in for more names."
+    meta = draw.findable(found.components.index, *found.components.to_numpy().T, points=True)
+    layout = draw.layout(x, y, showlegend=True, meta=meta)
     yield Chart("components", "Principal-component map", note, traces, layout, height=470)
 
 
@@ -35,30 +35,26 @@ def _dots(places: Floats, name: str, colour: str = draw.GREY, **more: Any) -> Sp
     return draw.dots(places[:, 0], places[:, 1], name, colour, **more)
 
 
-def _points(places: Floats, clusters: "pd.Series[int]") -> list[Spec]:
-    """A trace for each cluster. Once the colours run out, the symbol changes."""
+def _points(places: Floats, clusters: "pd.Series[int]", size: int = 0) -> list[Spec]:
+    """A trace for each cluster, so that the legend is a key to the colours."""
     traces, names = [], np.array(draw.texts(clusters.index, 24))
-    written = np.where(_with_room(places), names, "")
     for cluster in np.unique(clusters).tolist():
         inside = (clusters == cluster).to_numpy()
         symbol = draw.symbol(max(cluster, 0) // len(draw.COLOURS))
-        marker = {"symbol": symbol, "size": 9 if len(clusters) < 150 else 6}
-        trace = _dots(places[inside], f"Cluster {cluster}", draw.colour(cluster), marker=marker)
+        marker = {"symbol": symbol, "size": size or (9 if len(clusters) < 150 else 6)}
+        name = f"Cluster {cluster}" if cluster >= 0 else "In no cluster"
+        trace = _dots(places[inside], name, draw.colour(cluster), marker=marker)
         trace |= {"hovertext": names[inside].tolist(), "hoverinfo": "text+name"}
-        if len(clusters) <= MOST_NAMED:
-            trace |= {"mode": "markers+text", "text": written[inside].tolist(), "cliponaxis": False}
-            trace |= {"textposition": "top center", "textfont": {"size": 9}}
-        traces.append(trace)
+        traces.append(trace | {"legendgroup": str(cluster)})
     return traces
 
 
-def _with_room(places: Floats) -> Bools:
-    """The points whose names would not be written over an earlier one's."""
-    scaled = places / (NAME_SIZE * np.ptp(places, axis=0).clip(1e-12))
-    chosen = np.zeros(len(places), bool)
-    for number, place in enumerate(scaled[:MOST_NAMED]):
-        chosen[number] = (np.abs(scaled[chosen] - place) >= 1).any(axis=1).all()
-    return chosen
+def _named(traces: list[Spec]) -> list[Spec]:
+    """`meta` asks the page to write each name once there is room for it."""
+    few = sum(len(trace["x"]) for trace in traces) <= FEW
+    style = {"mode": "markers+text", "textposition": "top center", "textfont": {"size": 9}}
+    style |= {"cliponaxis": False, "meta": {"named": True}}
+    return [trace | style | {"text": trace["hovertext"] if few else ""} for trace in traces]
 
 
 def dendrogram(found: Grouping) -> Iterator[Chart]:
@@ -78,18 +74,20 @@ def dendrogram(found: Grouping) -> Iterator[Chart]:
             corner = [(height[child], place[child]), (height[merge], place[child])]
             stroke = [*corner, (height[merge], place[merge]), (np.nan, np.nan)]
             strokes.setdefault(cluster[child], []).extend(stroke)
+    quiet: Spec = {"mode": "lines", "hoverinfo": "skip", "showlegend": False}
     traces = [
-        _dots(np.array(points), "", draw.colour(label), mode="lines", hoverinfo="skip")
+        _dots(np.array(points), "", draw.colour(label), legendgroup=str(label), **quiet)
         for label, points in strokes.items()
     ]
     names = list(found.assets.index[leaves])
-    hover = {"text": draw.texts(names), "hoverinfo": "text", "marker": {"size": 2}}
-    traces.append(draw.dots(np.zeros(n), np.arange(n), "", draw.MUTED, **hover))
+    tips = np.column_stack([np.zeros(n), np.arange(n)])
+    traces += _points(tips, found.assets["cluster"].iloc[leaves], 6)
     y = draw.named_axis("Asset", names, range=[n, -1], tickfont={"size": 9})
     y["showticklabels"] = n <= MOST_LEAVES_NAMED
-    layout = draw.layout(draw.axis("Height of the merge", zeroline=False), y, showlegend=False)
+    x, meta = draw.axis("Height of the merge", zeroline=False), draw.findable(names, None, range(n))
+    layout = draw.layout(x, y, showlegend=True, meta=meta)
     size = max(420, 60 + 11 * n) if n <= MOST_LEAVES_NAMED else 620
-    note = "Coloured by cluster. Point at a leaf for its name."
+    note = "Coloured by cluster." + " Zoom in for the names." * (n > MOST_LEAVES_NAMED)
     yield Chart("dendrogram", "Dendrogram", note, traces, layout, height=size)
 
 
@@ -104,14 +102,15 @@ def planar_graph(found: Grouping) -> Iterator[Chart]:
     lines = np.concatenate([places[ends], np.full((len(ends), 1, 2), np.nan)], axis=1)
     edges = _dots(lines.reshape(-1, 2), "Edges", mode="lines", hoverinfo="skip")
     edges |= {"line": {"color": draw.faded(draw.GREY, 0.6), "width": 0.6}, "showlegend": False}
-    points = _points(places, found.assets["cluster"][names])
+    points = _named(_points(places, found.assets["cluster"][names]))
     hidden = {"visible": False}
-    layout = draw.layout(hidden, hidden, showlegend=len(points) <= MOST_IN_LEGEND)
+    meta = draw.findable(names, *places.T, points=True)
+    layout = draw.layout(hidden, hidden, showlegend=True, meta=meta)
     note = (
         f"The {len(ends):,} links that the clusters are built on. Distance shows steps along "
         "them, so lines may cross."
     )
-    size = 420 if len(names) <= MOST_NAMED else 620
+    size = 420 if len(names) <= FEW else 620
     yield Chart("graph", "Planar graph", note, [edges, *points], layout, height=size)
 
 

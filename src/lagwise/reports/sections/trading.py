@@ -65,10 +65,8 @@ def _smoothed(
     ):
         window = series.rolling_window(len(values), periods / 4) if len(values) > CROWDED else None
         if window:
-            faint = draw.tint(colour)
-            pale.append(
-                draw.line(values, "Each bar", faint, 0.7, showlegend=False, legendgroup=label)
-            )
+            quiet: Spec = {"showlegend": False, "legendgroup": label}
+            pale.append(draw.line(values, f"{label}, each bar", draw.tint(colour), 0.7, **quiet))
             means = values.rolling(window).mean()
             strong.append(draw.line(means, label, colour, most=1_000, legendgroup=label))
         else:
