@@ -58,7 +58,8 @@ def test_a_benchmark_is_joined_by_date_and_drawn_only_where_it_exists():
     assert figures(page)["Beta"] == "2.00"
     line = page.figures["equity"].data[0]
     assert list(line.x[[0, -1]]) == list(index.index[[99, 299]])
-    assert line.y[-1] == pytest.approx((1 + index.iloc[100:300]).prod())
+    assert line.y[0] == pytest.approx((1 + 2 * index.iloc[:100]).prod())  # they start together
+    assert line.y[-1] / line.y[0] == pytest.approx((1 + index.iloc[100:300]).prod())
     assert "against" not in page.verdict  # growth over other years is no comparison
     assert "for SPY" in samples.page("series").verdict
 

@@ -266,11 +266,16 @@ def grid(
 
 
 def matrix(
-    frame: pd.DataFrame, unit: str, x: str, y: str, limit: float | None = None
+    frame: pd.DataFrame,
+    unit: str,
+    x: str,
+    y: str,
+    limit: float | None = None,
+    most: int = MOST_CELLS,
 ) -> tuple[list[Spec], Spec]:
-    """Assets by assets. Beyond `MOST_CELLS` of them, a cell is the mean of a block of neighbours."""
+    """Assets by assets. Beyond `most` of them, a cell is the mean of a block of neighbours."""
     values, names = frame.to_numpy(dtype=float), list(frame.index)
-    if (size := math.ceil(len(names) / MOST_CELLS)) > 1:
+    if (size := math.ceil(len(names) / most)) > 1:
         values = block_means(block_means(values, size).T, size).T
         names = [f"{name} +{size - 1}" for name in names[::size]]
         unit = f"{unit}, mean of {size} by {size} assets"

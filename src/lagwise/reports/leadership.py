@@ -4,9 +4,9 @@ from collections.abc import Iterator
 
 import pandas as pd
 
+from lagwise.core.abridged import Abridged
 from lagwise.core.answers import Unit
 from lagwise.core.clock import stamp
-from lagwise.core.errors import some
 from lagwise.core.results.leadership import Leadership
 from lagwise.reports import draw
 from lagwise.reports.blocks import (
@@ -22,11 +22,12 @@ from lagwise.reports.blocks import (
     counted,
 )
 from lagwise.reports.page import Page
+from lagwise.reports.sections import pairs
 from lagwise.reports.sections.sources import settings
 from lagwise.reports.text import show
 
 ASSETS_AT_EACH_END = 15
-_UNITS = {"bars": "Lead, bars", "score": "Lead, score"}
+_IN_ORDER = "Clusters are numbered from leading to lagging."
 _COLUMNS = {
     "rank": ("Rank", "1 is the strongest leader."),
     "score": ("Score", "The ranker's mean over all windows. A high score leads."),
@@ -52,11 +53,14 @@ def leadership_page(found: Leadership) -> Page:
             Tile("Significant laggers", f"{len(found.laggers):,}", level),
             Tile("Smallest p-value", show(table["p_value"].min(), "p"), tip=_COLUMNS["p_value"][1]),
         ]
+    leads, by_flow = found.matrix.where(found.measured), found.clustered_by == "flow"
+    again = "Measured again on long windows, so it can differ from the ranking."
+    verdict = Abridged(found.verdict, found.leaders, found.laggers)
     opening: list[Block] = [
-        Verdict(found.verdict, "good" if found.leaders or found.laggers else "unsure"),
+        Verdict(verdict, "good" if found.leaders or found.laggers else "unsure"),
         Tiles(tiles),
         Notes(found.notes),
-        _matrix(found.matrix, found.unit, found.unit == "bars" or found.clustered_by == "detector"),
+        pairs.matrix(leads, found.unit, None, again * (found.unit == "bars" or not by_flow)),
         _scores(table),
     ]
     shown = table.assign(cluster=cluster_names(table["cluster"])).rename_axis("Asset").reset_index()
@@ -65,9 +69,7 @@ def leadership_page(found: Leadership) -> Page:
     assets = Table("assets", "Every asset", "", shown, styles, tips, sortable=True)
     sections = [
         Section("", opening),
-        Section(
-            "Clusters", list(_flow(found.flow, table, found.unit, found.clustered_by == "flow"))
-        ),
+        Section("Clusters", list(_clusters(leads, table, found.unit, by_flow))),
         Section("The record", [assets, settings({"detector": found.detector})]),
     ]
     facts = [found.detector["name"], f"{stamp(found.first)} to {stamp(found.last)}"]
@@ -75,30 +77,28 @@ def leadership_page(found: Leadership) -> Page:
 
 
 def detection_page(
-    matrix: pd.DataFrame, scores: "pd.Series[float]", groups: "pd.Series[int]", unit: Unit
+    matrix: pd.DataFrame,
+    scores: "pd.Series[float]",
+    groups: "pd.Series[int]",
+    unit: Unit,
+    measured: pd.DataFrame | None = None,
+    opposed: pd.DataFrame | None = None,
 ) -> Page:
     """Of one window, which gives no test. `groups` are numbered from leading to lagging."""
     table = pd.DataFrame({"score": scores, "role": "", "cluster": groups})
     table = table.sort_values("score", ascending=False, kind="stable")
-    flow = matrix.groupby(groups).mean().T.groupby(groups).mean().T
-    flow = flow.drop(index=-1, columns=-1, errors="ignore")
+    leads = (matrix if measured is None else matrix.where(measured)).loc[table.index, table.index]
     verdict = "Not tested: one window gives a ranking even to noise. lw.leaders tests many."
     opening: list[Block] = [
         Verdict(verdict),
-        _matrix(matrix.loc[table.index, table.index], unit),
+        pairs.matrix(leads, unit, opposed),
         _scores(table),
     ]
-    sections = [Section("", opening), Section("Clusters", list(_flow(flow, table, unit, True)))]
+    sections = [
+        Section("", opening),
+        Section("Clusters", list(_clusters(leads, table, unit, True))),
+    ]
     return Page("Leaders and laggers", "One window", [counted(len(table), "asset")], sections)
-
-
-def _matrix(matrix: pd.DataFrame, unit: Unit, second_pass: bool = False) -> Chart:
-    drawn = draw.matrix(matrix, _UNITS[unit], "Asset that follows", "Asset that leads")
-    note = (
-        "Ordered by rank. Blue means that the row leads the column; white, no lead or no evidence."
-    )
-    note += " Measured again on long windows, so it can differ from the ranking." * second_pass
-    return Chart("matrix", "Who leads whom", note, *drawn, "wide", 560)
 
 
 def _scores(table: pd.DataFrame) -> Chart:
@@ -111,21 +111,15 @@ def _scores(table: pd.DataFrame) -> Chart:
     return Chart("scores", "Ranking", note, *drawn, "third", 560)
 
 
-def _flow(
-    flow: pd.DataFrame, table: pd.DataFrame, unit: Unit, in_order: bool
+def _clusters(
+    leads: pd.DataFrame, table: pd.DataFrame, unit: Unit, in_order: bool
 ) -> Iterator[Chart | Table]:
-    if flow.empty:
+    if (table["cluster"] < 0).all():
         return
-    drawn = draw.grid(flow, "To cluster", "From cluster", digits=3)
-    measure = "in bars" if unit == "bars" else "as a score"
-    note = f"The mean lead of one cluster's assets over another's, {measure}. " + (
-        "Clusters are numbered from leading to lagging."
-        if in_order
-        else "These are the detector's own clusters, and it may measure little between them."
-    )
-    yield Chart("flow", "Flow between clusters", note, *drawn, height=320)
+    note = _IN_ORDER if in_order else "These are the detector's own clusters."
+    yield pairs.flow(leads, table["cluster"], unit, note)
     rows = [
-        (cluster, len(part), part["score"].mean(), some(part.index, 8))
+        (cluster, len(part), part["score"].mean(), list(part.index))
         for cluster, part in table[table["cluster"] >= 0].groupby("cluster")
     ]
     frame = pd.DataFrame(rows, columns=["Cluster", "Assets", "Mean score", "Members, by rank"])

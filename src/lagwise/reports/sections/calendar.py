@@ -82,7 +82,7 @@ def _day_and_hour(net: "pd.Series[float]", times: pd.DatetimeIndex) -> Iterator[
     traces = [draw.line(days, net.name, width=0.8)]
     layout = draw.over_time("Return of one day", percent=True)
     yield Chart("daily", "Daily returns", "Compounded.", traces, layout, "third", 290)
-    table = net.groupby([times.dayofweek, times.hour]).sum().unstack()
+    table = net.groupby([times.day_of_week, times.hour]).sum().unstack()
     table.index = pd.Index([calendar.day_abbr[day] for day in table.index])
     note = "Summed over the whole run, in percent."
     yield _grid("hourly", "Returns by weekday and hour", table, "Hour", "Weekday", note)
