@@ -42,9 +42,16 @@ def backtest_page(record: Record, appraisal: Appraisal, provenance: Provenance) 
 
 
 def series_page(
-    record: Record, appraisal: Appraisal, provenance: Provenance, benchmark: Appraisal | None
+    record: Record,
+    appraisal: Appraisal,
+    provenance: Provenance,
+    benchmark: Appraisal | None,
+    shared: Appraisal | None = None,
 ) -> Page:
-    """Of returns that were earned elsewhere, so that nothing is known of their trading."""
+    """Of returns that were earned elsewhere, so that nothing is known of their trading.
+
+    `shared` is of the same returns on the benchmark's bars, where those are fewer.
+    """
     beside = {} if benchmark is None else {str(record.index.columns[0]): benchmark}
     origin = sources.origin(provenance, record.periods_per_year)
     for name, rival in beside.items():
@@ -54,10 +61,11 @@ def series_page(
             appraisal = replace(appraisal, verdict=f"{appraisal.verdict} {growth}")
     first = [*_opening(record, appraisal, provenance), *headline.equity(record, provenance.title)]
     note = "".join(f"{name} is measured on the bars that it shares." for name in beside)
+    columns = ({} if shared is None else {f"{provenance.title}, shared bars": shared}) | beside
     sections = [
         Section("", first),
         performance(record, appraisal, provenance, provenance.title),
-        Section("The record", [sources.metrics(appraisal, note, beside), *origin]),
+        Section("The record", [sources.metrics(appraisal, note, columns), *origin]),
     ]
     facts = [*headline.facts(provenance), *(f"against {name}" for name in beside)]
     return Page("Returns", provenance.title, facts, sections)

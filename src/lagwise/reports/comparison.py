@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from lagwise.core.paths import without_folders
 from lagwise.core.results.record import Appraisal, Provenance, Record
 from lagwise.core.results.search import Search
 from lagwise.reports import draw, series
@@ -31,10 +32,7 @@ Run = tuple[Record, Appraisal, Provenance]
 def sweep_page(search: Search, walk: Walk | None = None) -> Page:
     """`walk` is a walk-forward's choices, and the record and appraisal of trading them."""
     names = grid.short_names(search.keys)
-    settings = pd.DataFrame(
-        {names[key]: sources.unpathed(list(map(str, search.table[key])), key) for key in names},
-        search.table.index,
-    )
+    settings = search.table[list(search.keys)].map(without_folders).map(str).rename(columns=names)
     labels = [
         ", ".join(f"{key} = {value}" for key, value in row.items())
         for row in settings.to_dict("records")
@@ -140,7 +138,7 @@ def _judgement(whole: Appraisal, table: pd.DataFrame, best: int | None, real: bo
     if best is None or not whole.metrics:
         return [Verdict(whole.verdict)]
     interval = tuple(table[["sharpe_low", "sharpe_high"]].iloc[best])
-    shown = replace(whole, intervals={"best_sharpe": interval})
+    shown = replace(whole, intervals={**whole.intervals, "best_sharpe": interval})
     verdict = Verdict(whole.verdict, "good" if real else "unsure")
     return [verdict, headline.tiles(shown, whole.metrics, traded="turnover" in table)]
 
@@ -177,7 +175,7 @@ def _dotted(tables: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, 
         if isinstance(value, Mapping):
             yield from _dotted(value, f"{prefix}{key}.")
         else:
-            yield prefix + key, str(sources.unpathed(value, key))
+            yield prefix + key, str(without_folders(value))
 
 
 def _walk_forward(

@@ -42,9 +42,9 @@ def charts(specs: Mapping[str, Spec]) -> tuple[str, str]:
 
 
 @cache
-def library() -> tuple[str, str]:
-    """The notice of copyright that opens Plotly's script, and the script."""
-    script = (files("plotly") / "package_data" / "plotly.min.js").read_bytes()
+def library(needed: bool) -> tuple[str, str]:
+    """The notice of copyright that opens Plotly's script, and the script; empty if not needed."""
+    script = (files("plotly") / "package_data" / "plotly.min.js").read_bytes() if needed else b""
     return script.partition(b"*/")[0].decode().strip("/*\n "), _deflated(script)
 
 

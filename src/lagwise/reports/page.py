@@ -47,11 +47,11 @@ class Page:
             for name, chart in self._charts.items()
         }
         charts, arrays = packing.charts(specs)
-        notice, plotly = packing.library() if specs else ("", "")
+        notice, plotly = packing.library(bool(specs))
         return _template().render(
             page=self,
             sections=[section for section in self.sections if section.blocks],
-            searchable=bool(specs) and any(map(_names_assets, self._blocks)),
+            searchable=any(map(_names_assets, self._blocks)),
             charts=charts,
             arrays=arrays,
             notice=notice,

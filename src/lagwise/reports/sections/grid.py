@@ -78,5 +78,5 @@ def intervals(
     y = draw.named_axis(what, names, range=[len(names) - 0.5, -0.5])
     layout = draw.layout(draw.axis("Sharpe ratio", rangemode="tozero"), y)
     height = max(340 if width == "third" else 180, 60 + 18 * len(names))
-    note = "After costs, with 95% bootstrap intervals."
+    note = "After costs, with 95% intervals."
     yield Chart("sharpe", "Sharpe ratio", note, [trace], layout, width, height)

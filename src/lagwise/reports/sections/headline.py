@@ -6,17 +6,18 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 import numpy as np
 import pandas as pd
 
+from lagwise.core.paths import without_folders
 from lagwise.core.results.record import Appraisal, Provenance, Record
 from lagwise.metrics.verdict import LEVEL, MIN_BARS
 from lagwise.reports import draw, series
 from lagwise.reports.blocks import Chart, Spec, Tile, Tiles, Tone, Verdict, Width, counted
-from lagwise.reports.sections.sources import unpathed
 from lagwise.reports.text import show
 
 LOG_FROM = 10  # equity that spans this ratio is drawn on a log scale, which then has three ticks
+MOSTLY = 0.5  # a run that is invested on fewer of its bars says so beside its figures
 _TESTED = (
     *("sharpe", "annual_return", "volatility", "max_drawdown"),
-    *("p_value", "placebo_p_value", "cagr"),
+    *("p_value", "placebo_p_value", "sharpe_gap", "gap_p_value", "cagr"),
 )
 _UNTESTED = ("total_return", "max_drawdown", "volatility")
 _NET = {
@@ -27,6 +28,8 @@ _DETAILS = {
     "max_drawdown": "from peak to trough",
     "p_value": "against no edge",
     "placebo_p_value": "against random rankings",
+    "gap_p_value": "against no difference",
+    "time_invested": "of all bars",
     "cagr": "compounded",
     "total_return": "compounded",
     "beta": "to the benchmark",
@@ -46,7 +49,9 @@ def facts(provenance: Provenance, swept: Collection[str] = ()) -> list[str]:
     strategy, data = provenance.scenario.get("strategy", {}), provenance.data
     parts = {"strategy": strategy} | {f"strategy.{key}": part for key, part in strategy.items()}
     fixed = [part for key, part in parts.items() if not {key, f"{key}.name"} & set(swept)]
-    names = [unpathed(part["name"]) for part in fixed if isinstance(part, dict) and "name" in part]
+    names = [
+        without_folders(part["name"]) for part in fixed if isinstance(part, dict) and "name" in part
+    ]
     assets = [counted(data["assets"], "asset")] if strategy else []
     return [*names, *assets, counted(data["bars"], "bar"), f"{data['first']} to {data['last']}"]
 
@@ -65,16 +70,16 @@ def verdict(record: Record, appraisal: Appraisal) -> Verdict:
         tone = "bad"
     elif tested:
         doubted = figures["p_value"] > LEVEL or figures.get("placebo_p_value", 0) > LEVEL
-        tone = "unsure" if doubted else "good"
+        tone = "unsure" if doubted or appraisal.doubts else "good"
     return Verdict(appraisal.verdict, tone)
 
 
 def earnings(record: Record, appraisal: Appraisal) -> Tiles:
     """After a ruin or a few bars, a fine Sharpe ratio in large type would belie the verdict."""
+    idle = ("time_invested",) * (appraisal.metrics.get("time_invested", 1.0) < MOSTLY)
     untested = record.ruined or len(record.invested(record.ledger)) < MIN_BARS
-    return tiles(
-        appraisal, _UNTESTED if untested else _TESTED, traded="turnover" in appraisal.metrics
-    )
+    keys = (*_UNTESTED, *idle) if untested else (*_TESTED[:4], *idle, *_TESTED[4:])
+    return tiles(appraisal, keys, 6 + len(idle), traded="turnover" in appraisal.metrics)
 
 
 def tiles(appraisal: Appraisal, keys: Iterable[str], most: int = 6, traded: bool = True) -> Tiles:

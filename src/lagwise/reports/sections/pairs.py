@@ -51,11 +51,11 @@ def flow(leads: pd.DataFrame, clusters: "pd.Series[int]", unit: str, note: str) 
         members @ m.to_numpy(float) @ members.T for m in (leads.fillna(0), leads.notna())
     )
     means = sums / np.where(counts > 0, counts, np.nan)
-    np.fill_diagonal(means, np.nan)
+    np.fill_diagonal(means, 0.0)
 
     def hover(row: int, column: int, value: float) -> str:
         if row == column:
-            return f"Cluster {row} with itself"
+            return f"Inside cluster {row}, leads and lags cancel"
         if math.isnan(value) or not value:
             return f"Clusters {row} and {column}: {'not measured' if value else 'no lead'}"
         first, second = (row, column) if value > 0 else (column, row)
@@ -63,8 +63,9 @@ def flow(leads: pd.DataFrame, clusters: "pd.Series[int]", unit: str, note: str) 
 
     frame = pd.DataFrame(means, numbers, numbers)
     (cells,), layout = draw.grid(frame, "To cluster", "From cluster", 3, hover=hover)
-    unmeasured = np.isnan(means) & ~np.eye(len(means), dtype=bool)
+    unmeasured = np.isnan(means)
     cells |= {"text": np.where(unmeasured, "n/a", cells["text"]).tolist(), "hoverongaps": True}
+    layout["plot_bgcolor"] = UNMEASURED if unmeasured.any() else "#fff"
     measure = "as a score" if unit == "score" else f"in {unit}"
     note = (
         f"The mean of the matrix over one cluster's rows and another's columns, {measure}. {note}"

@@ -1,19 +1,15 @@
 """The record: every figure with its definition, and what it takes to get them again."""
 
-import re
 from collections.abc import Mapping
-from pathlib import PureWindowsPath
 from typing import Any
 
 import pandas as pd
 import tomli_w
 
+from lagwise.core.paths import without_folders
 from lagwise.core.results.record import Appraisal, Provenance
 from lagwise.reports.blocks import Block, Listing, Table
 from lagwise.reports.text import show
-
-_FILES = ("path", "membership")  # settings that name nothing else
-_PATH = re.compile(r"(\.\.?|~\w*|[A-Za-z]:|[/\\][^/\\]*)[/\\].*")  # not "BTC/USDT", nor "/ES"
 
 
 def metrics(
@@ -45,18 +41,8 @@ def origin(provenance: Provenance, periods_per_year: float) -> list[Block]:
     return [settings(provenance.scenario, "Scenario, resolved"), table]
 
 
-def unpathed(value: Any, key: str = "") -> Any:
-    """Settings with each path cut to its file's name, since a sheet is made to be forwarded."""
-    if isinstance(value, Mapping):
-        return {inner: unpathed(item, inner) for inner, item in value.items()}
-    if isinstance(value, list | tuple):
-        return [unpathed(item, key) for item in value]
-    if isinstance(value, str) and (key.rpartition(".")[2] in _FILES or _PATH.fullmatch(value)):
-        return PureWindowsPath(value).name  # which splits at either kind of slash
-    return value
-
-
 def settings(tables: Mapping[str, Any], title: str = "Settings") -> Listing:
-    text = tomli_w.dumps(unpathed(tables))
+    """A sheet is made to be forwarded, so it names files but not where they are."""
+    text = tomli_w.dumps(without_folders(tables))
     text = text.replace("[\n    ", "[").replace(",\n]", "]")  # a list on one line
     return Listing(title, text.replace(",\n    ", ", "))
