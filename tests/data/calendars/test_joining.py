@@ -137,7 +137,7 @@ def test_intraday_bars_of_two_lengths_join_by_their_ends(tmp_path, side, hours):
     fifteen = five.resample("15min").last().dropna()
     ends = fifteen.shift(15, "min")
     files = {"A": five, "B": fifteen} if side == "start" else {"A": five.shift(5, "min"), "B": ends}
-    with pytest.raises(lw.DataError, match='5min bars of A.csv .* resample="15min"'):
+    with pytest.raises(lw.DataError, match=r'5min bars of A.csv .* resample="15min"'):
         lw.read_market(folder(tmp_path, **files))
     for source in (tmp_path, pd.concat(files, axis=1)):
         market = lw.read_market(source, resample="15min")
@@ -196,7 +196,7 @@ def test_an_index_of_returns_keeps_its_first(tmp_path):
 def test_a_day_that_comes_twice(tmp_path):
     text = "date,A\n" + "".join(f"2024-01-{d:02} 00:00,{d}\n" for d in range(1, 29))
     text += "2024-01-28 01:00,99\n"
-    with pytest.raises(lw.DataError, match='2024-01-28.*repeats="last"'):
+    with pytest.raises(lw.DataError, match=r'2024-01-28.*repeats="last"'):
         read(tmp_path, text)
     assert read(tmp_path, text, repeats="first").prices[-1, 0] == 28
     assert read(tmp_path, text, repeats="last").prices[-1, 0] == 99

@@ -70,7 +70,7 @@ def test_ticks_with_repeated_stamps_and_the_columns_of_bars(tmp_path):
     rows = trades().query("asset == 'A'").set_index("time").tz_localize(None)
     columns = dict.fromkeys(("Open", "High", "Low", "Close"), rows.price) | {"Volume": rows["size"]}
     text = pd.DataFrame(columns).to_csv()
-    with pytest.raises(lw.DataError, match="ticks.*resample="):
+    with pytest.raises(lw.DataError, match=r"ticks.*resample="):
         read(tmp_path, text)
     for period, rule in (("5min", "5min"), ("daily", "D"), ("weekly", "W")):
         market, expected = read(tmp_path, text, resample=period), rows.resample(rule)
