@@ -38,3 +38,11 @@ def assert_holds(market, frame):
     assert sorted(market.columns) == sorted(frame.columns)
     assert market.times.tolist() == frame.index.tolist()
     np.testing.assert_array_equal(market.prices, frame[list(market.columns)])
+
+
+def assert_moves_as(market, frame):
+    """The market's returns are those of these prices."""
+    assert sorted(market.columns) == sorted(frame.columns)
+    assert market.times.tolist() == frame.index.tolist()
+    returns = (frame / frame.ffill().shift() - 1)[list(market.columns)]
+    np.testing.assert_allclose(market.values, returns, atol=1e-12)

@@ -28,7 +28,7 @@ from lagwise.data.index import with_index
 from lagwise.data.options import DataOptions
 from lagwise.data.panel import Panel
 from lagwise.data.reading.kinds import checked_kind
-from lagwise.data.reading.layouts import to_panel
+from lagwise.data.reading.steps import to_panel
 from lagwise.data.reading.table import frame_table
 from lagwise.kernels.units import UNLISTED
 

@@ -25,7 +25,7 @@ from lagwise.data.panel import Panel, rows_between
 from lagwise.data.reading.files import find_files, naming
 from lagwise.data.reading.folders import read_panels
 from lagwise.data.reading.kinds import checked_kind, without_codes
-from lagwise.data.reading.layouts import to_panel
+from lagwise.data.reading.steps import to_panel
 from lagwise.data.reading.table import frame_table
 from lagwise.data.ticks_peek import holds_ticks
 from lagwise.data.ticks_read import ticks_of

@@ -71,11 +71,6 @@ def test_fields_that_move_in_step_ask_for_the_column_and_tickers_do_not(tmp_path
     assert_holds(read(tmp_path, stocks.to_csv()), stocks)
 
 
-@pytest.mark.parametrize("origin", ["1899-12-30", "1960-01-01", "1970-01-01"])
-def test_counted_days_take_the_origin_that_keeps_them_off_weekends(tmp_path, origin):
-    assert_holds(read(tmp_path, days_since(origin).to_csv()), FRAME)
-
-
 def test_a_market_that_trades_on_sundays_keeps_its_serial_dates(tmp_path):
     frame = FRAME.shift(-1, "D")
     assert_holds(read(tmp_path, days_since("1899-12-30", frame).to_csv()), frame)

@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 import lagwise as lw
-from tests.data.samples import assert_holds, long, ohlcv, prices, read
+from tests.data.samples import assert_holds, assert_moves_as, long, ohlcv, prices, read
 
 WIDE = prices()
 
@@ -57,7 +57,7 @@ def test_several_tables_in_one_text(tmp_path):
 def test_one_asset_prefers_the_adjusted_close_and_says_so(tmp_path):
     bars = ohlcv()
     market = read(tmp_path, bars.to_csv(), "BRK.B.csv")
-    assert_holds(market, bars["Adj Close"].to_frame("BRK.B"))
+    assert_moves_as(market, bars["Adj Close"].to_frame("BRK.B"))
     np.testing.assert_array_equal(market.volume[:, 0], bars.Volume)
     assert '"Adj Close", which is preferred to "Close"' in market.notes[0]
     assert_holds(read(tmp_path, bars.to_csv(), column="open"), bars.Open.to_frame("data"))
@@ -131,7 +131,7 @@ def test_headers_of_two_levels(tmp_path, form):
         "flat": frame.set_axis(["_".join(pair) for pair in frame.columns], axis=1),
         "tuples": frame.set_axis([str(pair[::-1]) for pair in frame.columns], axis=1),
     }
-    assert_holds(read(tmp_path, forms[form].to_csv()), frame.xs("Adj Close", axis=1, level=1))
+    assert_moves_as(read(tmp_path, forms[form].to_csv()), frame.xs("Adj Close", axis=1, level=1))
 
 
 def test_one_ticker_under_a_header_of_two_levels(tmp_path):
@@ -144,7 +144,7 @@ def test_an_asset_without_an_adjusted_close_does_not_vanish(tmp_path):
     frame["B", "Adj Close"] = np.nan
     market = read(tmp_path, frame.to_csv())
     assert market.assets == ("A", "B")
-    np.testing.assert_array_equal(market.prices.T, [frame["A", "Adj Close"], frame["B", "Close"]])
+    assert_moves_as(market, pd.DataFrame({"A": frame["A", "Adj Close"], "B": frame["B", "Close"]}))
 
 
 @pytest.mark.parametrize(
@@ -165,7 +165,7 @@ def test_long_tables_with_codes_for_names_and_for_missing_values(tmp_path):
     market = read(tmp_path, text, kind="returns")
     assert market.returns.iloc[1].to_dict() == {"00107": 0.04, "93436": -0.05}
     assert market.returns.iloc[0].isna().all()
-    assert market.volume.tolist() == [[250, 600], [520, 760]]
+    assert (market.volume * market.prices).tolist() == [[250, 600], [520, 760]]
     with pytest.raises(lw.DataError, match=r'not adjusted.*kind="returns"'):
         read(tmp_path, text)
     assert read(tmp_path, text, column="PRC").prices[0].tolist() == [25, 20]
@@ -205,8 +205,8 @@ def test_a_folder_or_a_glob_joins_on_dates(tmp_path):
     bars["B"].iloc[::-1].to_csv(tmp_path / "B.csv.gz", sep=";", decimal=",")
     (tmp_path / "README.txt").write_text("Words")
     expected = pd.DataFrame({name: frame["Adj Close"] for name, frame in bars.items()})
-    assert_holds(lw.read_market(tmp_path), expected)
-    assert_holds(lw.read_market(tmp_path / "*.csv*"), expected)
+    assert_moves_as(lw.read_market(tmp_path), expected)
+    assert_moves_as(lw.read_market(tmp_path / "*.csv*"), expected)
     (tmp_path / "C.csv").write_text("Date,Close\n2023-01-02,oops\n2023-01-03,1\n")
     with pytest.raises(lw.DataError, match=r"C\.csv.*oops"):
         lw.read_market(tmp_path)

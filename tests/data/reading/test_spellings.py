@@ -5,13 +5,10 @@ import warnings
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import example, given, settings
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import lagwise as lw
-from lagwise.data.options import DataOptions
-from lagwise.data.reading import text_tables
-from lagwise.data.reading.delimited import Delimited
 from tests.data.samples import assert_holds, long, ohlcv, prices, read
 
 WIDE = prices()
@@ -217,48 +214,12 @@ def test_another_encoding_is_asked_for(tmp_path):
     assert_holds(read(tmp_path, data, encoding="cp1252"), WIDE)
 
 
-def test_three_decimals_beside_commas_are_plain(tmp_path, monkeypatch):
-    monkeypatch.setattr(text_tables, "_KERNEL_BYTES", 0)
-    monkeypatch.delattr(Delimited, "columns")
+def test_three_decimals_beside_commas_are_plain(tmp_path):
     assert_holds(read(tmp_path, WIDE[["AAA"]].to_csv(float_format="%.3f")), WIDE[["AAA"]])
 
 
-def in_one_pass(*cells):
-    data = np.frombuffer(f"day,{','.join(cells)}".encode(), np.uint8)
-    found = Delimited.of(data, DataOptions(separator=",")).plain(0, len(cells) + 1, ".")
-    return found and found[1][0].tolist()
-
-
-def test_the_kernel_rounds_as_python_does():
-    rng = np.random.default_rng(0)
-    values = rng.normal(size=20_000) * 10.0 ** rng.integers(-20, 13, 20_000)
-    for form in ("{!r}", "{:.4f}", "{:.18e}"):
-        cells = [form.format(value) for value in values.tolist()]
-        assert in_one_pass(*cells) == [float(cell) for cell in cells]
-
-
-@settings(max_examples=300)
-@given(st.text("0019.-+eEnNaA x", max_size=25))
-@example("0.000" + "9" * 21)
-@example("18446744073709551616.5")
-def test_the_kernel_is_right_or_declines(cell):
-    if found := in_one_pass(cell):
-        np.testing.assert_equal(found[0], np.nan if cell.lower() in ("", "na") else float(cell))
-
-
-@pytest.mark.parametrize(
-    ("options", "ending", "plain"),
-    [
-        ({}, "", True),
-        ({"sep": ";", "decimal": ",", "na_rep": "NA", "lineterminator": "\r\n"}, "\r\n\r\n", True),
-        ({}, "Source: a vendor\n", False),
-        ({"na_rep": "#N/A"}, "", False),
-    ],
-)
-def test_large_and_small_files_read_alike(tmp_path, monkeypatch, options, ending, plain):
-    monkeypatch.setattr(text_tables, "_KERNEL_BYTES", 0)
-    monkeypatch.setattr("lagwise.data.reading.delimited._BLOCK", 200)
-    if plain:
-        monkeypatch.delattr(Delimited, "columns")
-    frame = (WIDE / 7).mask(WIDE.diff() > 30)
-    assert_holds(read(tmp_path, "A title\n" + frame.to_csv(**options) + ending), frame)
+@pytest.mark.parametrize("options", [{}, {"sep": ";", "decimal": ","}, {"na_rep": "#N/A"}])
+def test_every_digit_of_many_columns_is_kept(tmp_path, options):
+    frame = prices([f"S{n}" for n in range(70)]) / 7
+    frame.iloc[3, 50] = np.nan
+    assert_holds(read(tmp_path, frame.to_csv(**options)), frame)

@@ -1,22 +1,30 @@
 """What a table's columns hold, and their numbers."""
 
+import unicodedata
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
-from typing import Any
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from lagwise.core.arrays import Floats
+from lagwise.core.arrays import Floats, Ints
 from lagwise.core.clock import stamp
 from lagwise.core.errors import DataError
 from lagwise.data.options import Kind, setting
-from lagwise.data.reading.fields import CRSP_PRICES
-from lagwise.data.reading.numbers import COMMA_NOTE, Cells, are_numbers, matches, to_numbers
+from lagwise.data.reading.numbers import (
+    COMMA_NOTE,
+    Cells,
+    are_numbers,
+    bare_numbers,
+    distinct,
+    matches,
+    to_numbers,
+)
 from lagwise.data.reading.table import Table
-from lagwise.data.reading.vocabulary import key
+
+_BATCH = 32  # columns at a time, so that turning them into rows stays in the cache
 
 
 def is_text(column: Floats | Cells) -> bool:
@@ -39,16 +47,23 @@ def is_whole(cells: Floats | Cells) -> bool:
     return bool((np.floor(cells) == cells).all())
 
 
-def ends_in_percent(column: Floats | Cells) -> bool:
-    return is_text(column) and column[len(column) // 2].as_py().rstrip().endswith("%")
+def as_text(column: Floats | Cells) -> Cells:
+    """Trimmed; numbers as a file would write them."""
+    if is_text(column):
+        return pc.utf8_trim_whitespace(column)
+    return pc.cast(pa.array(column, from_pandas=True), pa.string()).fill_null("")
 
 
-def counts_rows(column: Floats | Cells) -> bool:
-    first: Any = column[:50]
-    if len(first) < 2 or not is_whole(first):
-        return False
-    steps = np.diff(np.array(first.to_pylist() if is_text(first) else first, float))
-    return bool((np.abs(steps) == 1).mean() > 0.5)
+def distinct_names(column: Floats | Cells) -> tuple[list[str], Ints]:
+    """The different names or codes in a column, and which of them each row has."""
+    if is_text(column):
+        spellings, places = distinct(column)
+        found = [unicodedata.normalize("NFC", name.strip()) for name in spellings.to_pylist()]
+    else:
+        places, numbers = pd.factorize(column, use_na_sentinel=False)
+        found = ["" if np.isnan(number) else f"{number:.17g}" for number in numbers]
+    merged, names = pd.factorize(np.array(found, object))
+    return list(names), merged[places]
 
 
 @dataclass(eq=False)
@@ -64,29 +79,33 @@ class Reader:
         """Shape (rows, places). `asset(row, column)` says whose cell that is."""
         table = self.table
         if table.block is not None:
-            whole = len(places) == table.block.shape[1] and places == sorted(places)
-            values = table.block if whole else table.block.take(places, axis=1)
-        else:
-            values = np.empty((len(self.times), len(places)))
-            texts = [at for at, place in enumerate(places) if is_text(table.columns[place])]
-            for at in set(range(len(places))) - set(texts):
-                values[:, at] = table.columns[places[at]]
-            if texts:
-                columns = [table.columns[places[at]] for at in texts]
-                values[:, texts] = self._parsed(columns, lambda row, at: asset(row, texts[at])).T
-        if len(places) == 1 and key(table.labels[places[0]]) in CRSP_PRICES and (values < 0).any():
-            self.notes.append("Negative prices are read as the middle of the bid and the ask.")
-            values = np.abs(values)
+            whole = places == list(range(table.block.shape[1]))
+            return table.block if whole else table.block.take(places, axis=1)
+        values = np.empty((len(self.times), len(places)))
+        texts = [at for at, place in enumerate(places) if is_text(table.columns[place])]
+        for at in set(range(len(places))) - set(texts):
+            values[:, at] = table.columns[places[at]]
+        for start in range(0, len(texts), _BATCH):
+            batch = texts[start : start + _BATCH]
+            found = bare_numbers(self._cells([places[at] for at in batch]), table.spelling)
+            if found is None:  # one decimal mark for all the columns
+                cells = self._cells([places[at] for at in texts])
+                values[:, texts] = self._dressed(cells, lambda row, at: asset(row, texts[at])).T
+                break
+            values[:, batch] = found.reshape(len(batch), -1).T
         return values
 
-    def _parsed(self, columns: list[Cells], asset: Callable[[int, int], str]) -> Floats:
+    def _cells(self, places: list[int]) -> Cells:
+        columns = (self.table.columns[place] for place in places)
+        return pa.chunked_array([part for c in columns for part in getattr(c, "chunks", [c])])
+
+    def _dressed(self, cells: Cells, asset: Callable[[int, int], str]) -> Floats:
         rows = len(self.times)
 
         def where(place: int) -> str:
             column, row = divmod(place, rows)
             return f'"{asset(row, column)}" on {stamp(self.times[row])}'
 
-        cells = pa.chunked_array([part for c in columns for part in getattr(c, "chunks", [c])])
         spelling = replace(self.table.spelling, codes=self.kind != "prices")
         values, mark = to_numbers(cells, spelling, where)
         if mark == "," and COMMA_NOTE not in self.notes:

@@ -2,7 +2,6 @@
 
 import datetime as dt
 import re
-from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,9 +10,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from lagwise.core.arrays import Floats, Ints
-from lagwise.core.errors import DataError
+from lagwise.core.errors import DataError, OptionError
 from lagwise.data.options import setting
 from lagwise.data.reading.numbers import Cells, distinct, matches
+from lagwise.data.reading.zones import ZONE, in_zone
 
 # The starts of the months' names in English, German, French, Spanish, Italian, Portuguese, Dutch.
 _MONTHS = (
@@ -24,7 +24,8 @@ _MONTHS = (
 _MONTH = f"(?:{'|'.join(_MONTHS)})[a-zéûç]{{0,7}}\\.?"
 _WEEKDAY = r"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )?"
 _NTH = r"\d\d?(?:st|nd|rd|th|\.)?"
-_YYYYMM = r"(?:1[7-9]|2[01])\d\d(?:0[1-9]|1[0-2])"
+_YEAR = r"(?:1[7-9]|2[01])\d\d"
+_YYYYMM = rf"{_YEAR}(?:0[1-9]|1[0-2])"
 _YYYYMMDD = rf"{_YYYYMM}[0-3]\d"
 _DAY = "|".join(
     (
@@ -36,15 +37,15 @@ _DAY = "|".join(
     )
 )
 CLOCK = r"\d\d?:\d\d(?::\d\d(?:[.,]\d{1,9})?)?(?: ?[ap]m)?|\d{6}"
-_OFFSET = r"(?:utc|gmt)?[-+]\d\d(?::?\d\d)?|z|utc|gmt"
-_ZONE = "[a-z]{1,3}t"  # such as EST or IST, which several places share: it gives no offset
-_PARTS = (
-    rf"{_WEEKDAY}(?P<day>{_DAY})(?:[t _,]+(?P<clock>{CLOCK}) ?(?:(?P<offset>{_OFFSET})|{_ZONE})?)?"
-)
+ANY_DAY = r"\d{4}-\d\d-\d\d |0 days "  # what a workbook puts before a bare time of day
+_PARTS = rf"{_WEEKDAY}(?P<day>{_DAY})(?:[-t _,]+(?P<clock>{CLOCK}) ?(?P<zone>{ZONE})?)?"
+_ORIGINS = {"excel": "1899-12-30", "stata": "1960-01-01", "sas": "1960-01-01", "r": "1970-01-01"}
+_FORMATS = ("%y%m%d", "%d%m%y", "%m%d%y", "%d%m%Y", "%m%d%Y")
 
 WRITTEN = f"(?i:{_PARTS})"
 COMPACT = rf"(?:{_YYYYMM}|{_YYYYMMDD}|\d{{9,19}})(?:\.\d+)?"  # the long ones are epochs
-COUNTED = r"(?:1[7-9]|2[01])\d\d(?:\.0)?|\d{5}(?:\.\d+)?"  # years, and a spreadsheet's days
+COUNTED = rf"{_YEAR}(?:\.0)?|\d{{5}}(?:\.\d+)?"  # years, and counts of days
+DIGITS = r"\d{4,8}(?:\.\d+)?"  # in need of a format, unless they are one of the above
 
 
 class Stamps(NamedTuple):
@@ -59,102 +60,177 @@ class Stamps(NamedTuple):
         return Stamps(self.local[rows], instants, self.note)
 
 
-def to_stamps(dates: Cells | pd.DatetimeIndex, day_first: bool | None) -> Stamps:
-    """The times that a column of dates, or of text, stands for."""
+def to_stamps(
+    dates: Cells | pd.DatetimeIndex,
+    day_first: bool | None,
+    form: str | None = None,
+    timezone: str | None = None,
+) -> Stamps:
+    """The times that a column of dates, or of text, stands for. `form` is `data.date_format`.
+
+    Text gives microseconds, or nanoseconds where it has them.
+    """
     if isinstance(dates, pd.DatetimeIndex):
         return Stamps(dates) if dates.tz is None else Stamps(dates.tz_localize(None), dates)
     text = pc.utf8_trim_whitespace(dates)
-    if matches(text[:1], r"\d{4}-\d\d-\d\d[ T:.\d]*").all():
+    if form is None and matches(text[:1], r"\d{4}-\d\d-\d\d[ T:.\d]*").all():
         try:
-            return Stamps(_plausible(np.asarray(pc.cast(text, pa.timestamp("us"))), text))
+            return Stamps(_plausible(np.asarray(pc.cast(text, pa.timestamp("ns"))), text))
         except pa.ArrowInvalid:
             pass  # the general way names the cell
     spellings, places = distinct(text)
-    numeric = matches(spellings[:1], r"\d+(?:\.\d+)?").all()
-    return (_from_numbers(spellings) if numeric else _from_words(spellings, day_first)).take(places)
+    if form is not None:
+        return _in_format(spellings, form).take(places)
+    if matches(spellings[:1], r"\d+(?:\.\d+)?").all():
+        return _from_numbers(spellings).take(places)
+    return _from_words(spellings, day_first, timezone).take(places)
+
+
+def pattern_of(form: str) -> str:
+    """Roughly what dates in a format look like: enough to tell their rows from titles."""
+    if form.lower() in _ORIGINS:
+        return r"-?\d+(?:\.\d+)?"
+    codes = re.sub(r"%[aAbBpzZ]", r"\\S+", re.escape(form))
+    return re.sub(r"%.", r"\\d{1,9}", codes) + r"(?:\.0)?"
+
+
+def at_clocks(days: Stamps, clocks: Cells) -> Stamps:
+    """Days with their times of day: 09:30, 930, 093000, or a spreadsheet's fraction of a day."""
+    text, places = distinct(clocks)
+    text = pc.replace_substring_regex(pc.utf8_lower(text), f"^(?:{ANY_DAY})", "")
+    if matches(text, r"0(?:\.\d+)?").all():
+        elapsed = np.rint(86_400 * np.array(pc.cast(text, pa.float64()))).astype("m8[s]")
+    else:
+        elapsed = _clocks(pc.utf8_lpad(text, 4 if matches(text, r"\d{1,4}").all() else 6, "0"))
+    return Stamps(_plausible(days.local.to_numpy() + elapsed[places], clocks), None, days.note)
+
+
+def _in_format(text: Cells, form: str) -> Stamps:
+    _require(matches(text, pattern_of(form)), text, form)
+    if form.lower() in _ORIGINS:
+        return Stamps(_plausible(_counted(np.array(pc.cast(text, pa.float64())), form), text))
+    try:
+        local = _parsed(text, re.sub(" ?%[zZ]", "", form), exact=not re.search("%[zZ]", form))
+        instants = _parsed(text, form, utc=True) if re.search("%[zZ]", form) else None
+    except (ValueError, re.error) as error:
+        raise OptionError(f'data.date_format is "{form}": {error}. Correct it.') from None
+    _require(~(local if instants is None else instants).isna(), text, form)
+    if not re.search("%[djUWV]", form):  # a longer period is dated by its last day
+        local += pd.offsets.MonthEnd(0) if re.search("%[mbB]", form) else pd.offsets.YearEnd(0)
+    return Stamps(_plausible(local.to_numpy(), text), instants)
+
+
+def _parsed(text: Cells, form: str, **options: Any) -> pd.DatetimeIndex:
+    if re.fullmatch("(%[yYmdHMS])+", form):  # stored as numbers, they lose their first zeros
+        whole = pc.replace_substring_regex(text, r"\.0+$", "")
+        text = pc.utf8_lpad(whole, len(form) + 2 * form.count("Y"), "0")
+    cells: list[str] = text.to_pylist()
+    return pd.DatetimeIndex(pd.to_datetime(cells, format=form, errors="coerce", **options))
 
 
 def _from_numbers(text: Cells) -> Stamps:
     _require(matches(text, r"\d{1,19}(?:\.\d+)?"), text)
-    whole = pc.replace_substring_regex(text, r"\.0+$", "")
-    forms = (
-        (r"\d{4}", "%Y", pd.offsets.YearEnd(0)),
-        (r"\d{6}", "%Y%m", pd.offsets.MonthEnd(0)),
-        (r"\d{8}", "%Y%m%d", pd.Timedelta(0)),
-        (rf"{_YYYYMMDD}\d{{4}}", "%Y%m%d%H%M", pd.Timedelta(0)),
-        (rf"{_YYYYMMDD}\d{{6}}", "%Y%m%d%H%M%S", pd.Timedelta(0)),
-    )
-    for pattern, form, to_end in forms:
-        if (fits := matches(whole, pattern)).mean() > 0.5:
-            _require(fits, text)
-            times = pd.to_datetime(whole.to_pylist(), format=form, errors="coerce")
-            return Stamps(_plausible(times.to_numpy(), text) + to_end)
+    for pattern, form in (
+        (_YEAR, "%Y"),
+        (_YYYYMM, "%Y%m"),
+        (_YYYYMMDD, "%Y%m%d"),
+        (rf"{_YYYYMMDD}\d{{4}}", "%Y%m%d%H%M"),
+        (rf"{_YYYYMMDD}\d{{6}}", "%Y%m%d%H%M%S"),
+    ):
+        if matches(text, rf"{pattern}(?:\.0+)?").all():
+            return _in_format(text, form)
     numbers = np.array(pc.cast(text, pa.float64()))
-    if np.median(numbers) < 1e5:
-        _require((numbers >= 367) & (numbers < 1e5), text)
+    if numbers.max() < 1e5:
         return _from_days(numbers, text)
-    digits = 3 * np.clip((np.log10(np.median(numbers)) - 7.7) // 3, 0, 3)
-    seconds = numbers / 10**digits
-    if not (fine := (seconds > 5e7) & (seconds < 7e9)).all():
+    if np.median(numbers) < 1e8:
+        readings = {form: _parsed(text, form) for form in _FORMATS}
+        if fitting := {form: days for form, days in readings.items() if not days.hasnans}:
+            raise _which_format(text[0].as_py(), fitting)
+        lengths = np.floor(np.log10(numbers + 1))
+        _require(lengths == np.median(lengths), text)
+        _require(matches(text, rf"{_YYYYMM}(?:[0-3]\d)?(?:\.0+)?"), text)
+    digits = int(3 * np.clip((np.log10(np.median(numbers)) - 7.7) // 3, 0, 3))
+    if not (fine := (numbers > 5e7 * 10**digits) & (numbers < 7e9 * 10**digits)).all():
         raise DataError(
             f'"{text[int(fine.argmin())].as_py()[:40]}", among the dates, is not a date in the '
             "unit of the other Unix times. Write them all one way, or give each unit a file."
         )
-    times = _plausible(np.rint(1000 * seconds).astype("int64").astype("datetime64[ms]"), text)
+    exact = pc.cast(pc.replace_substring_regex(text, r"\..*", ""), pa.int64()).to_numpy()
+    micros = np.rint(numbers % 1 * 1e6 / 10**digits).astype("int64")
+    times = _plausible((exact * 10 ** (9 - digits) + 1000 * micros).view("M8[ns]"), text)
     return Stamps(times, times.tz_localize("UTC"), "Dates are Unix times, in UTC.")
 
 
 def _from_days(days: Floats, text: Cells) -> Stamps:
-    """Days count from a spreadsheet's origin, unless only another one keeps them off weekends."""
-    elapsed = np.rint(days * 86_400).astype("timedelta64[s]")
-    times = _plausible(np.datetime64("1899-12-30") + elapsed, text)
-    if len(days) >= 20 and (times.day_of_week >= 5).any():
-        for year, writers in (("1960", "Stata and SAS"), ("1970", "R")):
-            other = pd.DatetimeIndex(np.datetime64(year, "us") + elapsed)
-            if (
-                other.max() < pd.Timestamp.today() + pd.Timedelta(days=2)
-                and max(other.day_of_week) < 5
-            ):
-                return Stamps(other, None, f"Dates are days since {year}, as in {writers}.")
-    return Stamps(times, None, "Dates are a spreadsheet's serial numbers.")
+    """Only a spreadsheet's count is so large that the other origins would put it in the future."""
+    readings = {form: pd.DatetimeIndex(_counted(days, form)) for form in ("stata", "r", "excel")}
+    soon = pd.Timestamp.today() + pd.Timedelta(days=366)
+    if readings["stata"].max() < soon:
+        past = {form: times for form, times in readings.items() if times.max() < soon}
+        raise _which_format(text[0].as_py(), past)
+    _require(days >= 367, text)
+    return Stamps(readings["excel"], None, "Dates are a spreadsheet's serial numbers.")
 
 
-def _from_words(text: Cells, day_first: bool | None) -> Stamps:
+def _counted(days: Floats, form: str) -> Any:
+    seconds = np.rint(days.clip(-1e6, 1e6) * 86_400).astype("m8[s]")
+    return np.datetime64(_ORIGINS[form.lower()], "us") + seconds
+
+
+def _which_format(first: str, readings: dict[str, pd.DatetimeIndex]) -> DataError:
+    """The formats that fit every date, from the one that looks most like a market's calendar."""
+
+    def likeness(form: str) -> tuple[float, float]:
+        days = readings[form]
+        return _order(days.to_numpy()), max((days.day_of_week < 5).mean(), days.is_month_end.mean())
+
+    forms = sorted(readings, key=likeness, reverse=True)
+    choices = (f"{readings[f][0]:%Y-%m-%d} with {setting('date_format', f)}" for f in forms)
+    return DataError(f'Say how the dates are written. "{first}" is {"; or ".join(choices)}.')
+
+
+def _order(days: Any) -> float:
+    """1 for days that only rise or only fall, and near 0 for shuffled ones."""
+    return abs(float(np.sign(np.diff(days).astype("int64")).mean())) if len(days) > 1 else 1
+
+
+def _from_words(text: Cells, day_first: bool | None, timezone: str | None) -> Stamps:
     parts = pc.extract_regex(pc.utf8_lower(text), f"^{_PARTS}$")
     _require(np.asarray(parts.is_valid()), text)
     days, places = distinct(parts.field("day"))
     midnights, note = _days(days.to_pylist(), day_first)
-    local = _plausible(midnights[places] + _each(parts.field("clock"), _clock), text)
-    zoned = np.asarray(pc.not_equal(parts.field("offset"), ""))
-    if not zoned.all():
-        if zoned.any() and not local.is_normalized:
-            raise DataError(
-                f'The time "{text[int(zoned.argmin())].as_py()}" has no zone, and others have one. '
-                "Write them all one way."
-            )
-        return Stamps(local, None, note)
-    return Stamps(local, (local - _each(parts.field("offset"), _offset)).tz_localize("UTC"), note)
+    clocks, clock_of = distinct(parts.field("clock"))
+    local = _plausible(midnights[places] + _clocks(clocks)[clock_of], text)
+    zones, zone_of = distinct(parts.field("zone"))
+    instants, found = local.to_numpy(copy=True), []
+    for code, zone in enumerate(zones.to_pylist()):
+        found.append(in_zone(local[zone_of == code], zone, timezone) if zone else None)
+        if (times := found[-1]) is not None:
+            instants[zone_of == code] = times.tz_convert(None)
+    if (zoned := np.array([times is not None for times in found])[zone_of]).all():
+        exact = found[0] if len(found) == 1 else pd.DatetimeIndex(instants, tz="UTC")
+        return Stamps(local, exact, note)
+    if zoned.any() and not local.is_normalized:
+        raise DataError(
+            f'The time "{text[int(zoned.argmin())].as_py()}" has no zone, and others have one. '
+            "Write them all one way."
+        )
+    return Stamps(local, None, note)
 
 
-def _each(cells: Cells, microseconds: Callable[[str], int | None]) -> Any:
-    spellings, places = distinct(cells)
-    return np.array([microseconds(cell) for cell in spellings.to_pylist()], "m8[us]")[places]
-
-
-def _clock(text: str) -> int | None:
-    hour, minute, second, *_ = map(
-        float, [*re.findall(r"\d\d?(?:\.\d+)?", text.replace(",", ".")), 0, 0, 0]
+def _clocks(text: Cells) -> Any:
+    """The time since midnight; NaT where a cell is no time of day."""
+    form = r"^(?P<h>\d\d?)?:?(?P<m>\d\d)?:?(?P<s>\d\d(?:\.\d+)?)? ?(?P<half>[ap]m)?$"
+    padded = pc.replace_substring_regex(pc.replace_substring(text, ",", "."), r"^0(\d\d:)", r"\1")
+    parts = pc.extract_regex(padded, form)
+    hour, minute, second = (
+        np.array(pc.cast(pc.utf8_lpad(parts.field(name), 1, "0"), pa.float64())) for name in "hms"
     )
-    if text.endswith("m"):
-        hour = hour % 12 + 12 * text.endswith("pm")
-    if hour > 24 or max(minute, second) >= 60:
-        return None
-    return round(1e6 * (3600 * hour + 60 * minute + second))
-
-
-def _offset(text: str) -> int:
-    hours, minutes, *_ = map(int, [*re.findall(r"\d\d", text), 0, 0])
-    return (-1 if "-" in text else 1) * (60 * hours + minutes) * 60_000_000
+    am, pm = (np.asarray(pc.equal(parts.field("half"), half)) for half in ("am", "pm"))
+    hour = np.where(am | pm, hour % 12 + 12 * pm, hour)
+    fine = np.asarray(parts.is_valid()) & (hour <= 24) & (minute < 60) & (second < 60)
+    elapsed = np.rint(1e9 * (3600 * hour + 60 * minute + second)).astype("m8[ns]")
+    return np.where(fine, elapsed, np.timedelta64("NaT", "ns"))
 
 
 def _days(spellings: list[str], day_first: bool | None) -> tuple[Any, str]:
@@ -175,10 +251,17 @@ def _days(spellings: list[str], day_first: bool | None) -> tuple[Any, str]:
     if not fitting:
         nearest = readings[min(orders, key=faults.__getitem__)]
         raise _not_a_date(spellings[int(np.isnat(nearest).argmax())])
-    if len(fitting) > 1 and fitting[-1] == "ymd":  # 24-01-31: a wrong order scatters the days
-        spans = {order: np.ptp(readings[order]) for order in fitting}
-        tightest = min(spans[order] for order in fitting[:-1])
-        fitting = ["ymd"] if 2 * spans["ymd"] < tightest else fitting[:-1]
+    if len(fitting) > 1 and fitting[-1] == "ymd":  # 24-01-31: a wrong reading disorders the rows
+        *others, year_first = (_order(readings[order]) for order in fitting)
+        year_last = max(others)
+        if day_first is None and year_first > max(year_last, 0.8):
+            fitting = ["ymd"]
+        elif day_first is not None or shape == "nmn" or year_last > max(year_first, 0.8):
+            fitting.pop()
+        else:
+            mark = re.sub(r"[\d ]", "", spellings[0])[0]
+            forms = {"%" + f"{mark}%".join(o): pd.DatetimeIndex(readings[o]) for o in fitting}
+            raise _which_format(spellings[0], forms)
     if len(fitting) > 1 and day_first is None:
         differs = readings["dmy"] != readings["mdy"]
         if differs.any():
@@ -230,20 +313,24 @@ def _calendar(numbers: Ints, order: str) -> Any:
         days = months.astype("M8[D]") + (numbers[:, order.index("d")] - 1).astype("m8[D]")
     else:
         days = (months + np.timedelta64(1, "M")).astype("M8[D]") - np.timedelta64(1, "D")
-    exists = (month >= 1) & (month <= 12) & (days.astype("M8[M]") == months)
+    exists = (month >= 1) & (month <= 12) & (days.astype("M8[M]") == months) & (year > 1699)
+    exists &= year < 2200
     return np.where(exists, days, np.datetime64("NaT", "D")).astype("M8[us]")
 
 
 def _plausible(times: Any, text: Cells) -> pd.DatetimeIndex:
-    times = times.astype("M8[us]")
-    _require((times >= np.datetime64("1700")) & (times < np.datetime64("2200")), text)
-    return pd.DatetimeIndex(times)
+    micro = times.astype("M8[us]")
+    _require((micro >= np.datetime64("1700")) & (micro < np.datetime64("2200")), text)
+    return pd.DatetimeIndex(micro if (micro == times).all() else times)
 
 
-def _require(fine: Any, text: Cells) -> None:
+def _require(fine: Any, text: Cells, form: str | None = None) -> None:
     if not fine.all():
-        raise _not_a_date(text[int(fine.argmin())].as_py())
+        raise _not_a_date(text[int(fine.argmin())].as_py(), form)
 
 
-def _not_a_date(cell: str) -> DataError:
-    return DataError(f'"{cell[:40]}", among the dates, is not a date. Correct it or drop its row.')
+def _not_a_date(cell: str, form: str | None = None) -> DataError:
+    return DataError(
+        f'"{cell[:40]}", among the dates, is not a date{f" of the form {form}" if form else ""}. '
+        f"Correct it, or say how the dates are written with {setting('date_format')}."
+    )

@@ -6,31 +6,24 @@ import io
 import json
 import re
 from collections.abc import Iterable
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from functools import cache
-from itertools import pairwise
 from typing import Any, Self
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 import pyarrow.csv
 
-from lagwise.core.arrays import Floats, seal
 from lagwise.core.errors import DataError
-from lagwise.core.threads import cores
 from lagwise.data.limits import check_columns, check_memory
 from lagwise.data.options import DataOptions, setting
 from lagwise.data.reading.files import Bytes
-from lagwise.data.reading.numbers import Cells, strings
+from lagwise.data.reading.numbers import strings
 
 Row = list[str]
 
 _SEPARATORS = "\t;|, "  # a later one may be inside the cells
 _LONGEST_LINE = 1 << 23
 _ONE_CELL = r'"(?:[^"]|"")*+"\s*'
-_BLOCK = 1 << 20  # bytes that a thread parses at a time
 
 
 class NoRowsError(DataError):
@@ -82,15 +75,13 @@ class Delimited:
         filled = [1 + sum(map(bool, row[1:])) for row in rows]  # the corner may be empty
         return rows[filled.index(max(filled)) :] if rows else []
 
-    def line_count(self) -> int:
-        blocks = (self.data[at : at + _BLOCK] for at in range(0, len(self.data), _BLOCK))
-        return sum(int(np.count_nonzero(block == 10)) for block in blocks)
-
     def columns(self, width: int) -> tuple[pa.Table, dict[int, Row]]:
         """Every row, cut or padded to `width` cells; and by place, those of another width."""
-        cells = self.line_count() * width
+        blocks = np.array_split(self.data, 1 + len(self.data) // _LONGEST_LINE)
+        cells = width * sum(int(np.count_nonzero(block == 10)) for block in blocks)
         check_memory(2 * len(self.data) + 24 * cells, f"Reading {cells:,} cells")
-        _decoded(self.data)
+        if self.data.max() > 127:
+            _decoded(self.data)
         skipped: dict[int, str] = {}
 
         def keep(row: Any) -> str:
@@ -98,11 +89,10 @@ class Delimited:
             return "skip"
 
         names = [str(place) for place in range(width)]
+        block = min(max(_LONGEST_LINE, 10_000 * width), 1 << 28)  # a column's parts stay long
         table = pyarrow.csv.read_csv(
             pa.BufferReader(self.data),
-            pyarrow.csv.ReadOptions(
-                use_threads=False, block_size=_LONGEST_LINE, column_names=names
-            ),
+            pyarrow.csv.ReadOptions(use_threads=False, block_size=block, column_names=names),
             pyarrow.csv.ParseOptions(
                 delimiter=self.separator,
                 newlines_in_values=True,
@@ -122,39 +112,6 @@ class Delimited:
             patch = pa.table([strings(column) for column in padded], names)
             table = pa.concat_tables([table, patch]).take(order)
         return table, odd
-
-    def plain(self, skip: int, width: int, mark: str) -> tuple[Cells, Floats] | None:
-        """The first cell and the numbers of each line after `skip`, in one pass.
-
-        None unless every such line has `width` cells, all but the first a bare number or missing.
-        """
-        from lagwise.kernels.csv_numbers import read_lines
-
-        tail = self.data[-100:].tobytes()
-        data, start = self.data[: len(self.data) - len(tail) + len(tail.rstrip(b"\r\n"))], 0
-        for _ in range(skip):
-            start = _line_end(data, start)
-        cuts = {_line_end(data, at) for at in range(start + _BLOCK, len(data), _BLOCK)}
-        blocks = [seal(data[a:b]) for a, b in pairwise(sorted({start, *cuts, len(data)}))]
-        if not blocks:
-            return None
-        blocks[-1] = seal(np.append(blocks[-1], np.uint8(10)))  # the kernel stops only at line ends
-        rows = np.cumsum([0, *(np.count_nonzero(block == 10) for block in blocks)])
-        check_memory(16 * int(rows[-1]) * width, f"Reading {rows[-1]:,} rows of {width:,} cells")
-        numbers, firsts = np.empty((rows[-1], width - 1)), np.full((rows[-1], 40), 32, np.uint8)
-
-        def read(block: Bytes, a: int, b: int) -> bool:
-            return read_lines(block, ord(self.separator), ord(mark), firsts[a:b], numbers[a:b])
-
-        with ThreadPoolExecutor(min(cores(), 4)) as pool:
-            if not all((pool.map if len(blocks) > 1 else map)(read, blocks, rows, rows[1:])):
-                return None
-        return pc.ascii_trim(pa.array(firsts.view("S40")[:, 0], pa.string()), ' "'), numbers
-
-
-def _line_end(data: Bytes, at: int) -> int:
-    found = re.compile(b"\n").search(data.data, at)
-    return found.end() if found else len(data)
 
 
 def _decoded(data: Bytes, encoding: str = "utf-8") -> str:
@@ -188,17 +145,7 @@ def _sniffed(lines: list[str]) -> str:
     rows = list(filter(re.compile(r"\d").search, lines)) or lines
     rows = list(filter(re.compile(r"[\t;|,]").search, rows)) or rows
     sample = [re.sub(r'"[^"]*"', "", line) for line in rows[len(rows) // 2 :][:3]]
-    return _likeliest("".join(s for s in _SEPARATORS if all(s in line for line in sample)))
-
-
-@cache
-def _likeliest(marks: str) -> str:
-    sniffer = csv.Sniffer()
-    sniffer.preferred = list(_SEPARATORS)
-    try:
-        return sniffer.sniff(marks, _SEPARATORS).delimiter
-    except csv.Error:
-        return ","
+    return next((mark for mark in _SEPARATORS if all(mark in line for line in sample)), ",")
 
 
 def _split(text: str, separator: str) -> list[Row]:

@@ -23,6 +23,9 @@ Bytes = NDArray[np.uint8]
 TEXT = (".csv", ".tsv", ".txt", ".tab", ".dat")
 PARQUET = (".parquet", ".pq")
 EXCEL = (".xlsx", ".xlsm", ".xls")
+FEATHER = (".feather", ".arrow", ".ipc")
+STATA = (".dta",)
+JSON = (".json", ".jsonl", ".ndjson")
 _SMALL = 1 << 27
 _DAMAGED = (
     *(OSError, EOFError, UnicodeError, NotImplementedError),
@@ -58,6 +61,7 @@ def find_files(source: Path) -> list[Path]:
         if source.is_dir():
             partitions = source.glob("*=*/**/*")  # as Spark and Arrow write them
             paths = [p for p in (*source.iterdir(), *partitions) if stem(p) != p.name]
+            paths = [p for p in paths if suffix(p) not in JSON] or paths  # beside others, settings
         else:
             paths = [Path(p) for p in glob.glob(str(source), recursive=True)]  # noqa: PTH207
         aside = (".", "~$", "readme", "license")
@@ -77,10 +81,15 @@ def find_files(source: Path) -> list[Path]:
 
 def stem(path: Path) -> str:
     """A file's name without its format: BRK.B for BRK.B.csv.gz."""
-    for suffixes in (_UNPACK, (*TEXT, *PARQUET, *EXCEL)):
+    for suffixes in (_UNPACK, (*TEXT, *PARQUET, *EXCEL, *FEATHER, *STATA, *JSON)):
         if path.suffix.lower() in suffixes:
             path = Path(path.stem)
     return path.name
+
+
+def suffix(path: Path) -> str:
+    """A file's format: .csv for BRK.B.CSV.gz."""
+    return Path(path.stem if path.suffix.lower() in _UNPACK else path.name).suffix.lower()
 
 
 def load(path: Path) -> Bytes:

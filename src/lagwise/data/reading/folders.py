@@ -12,7 +12,7 @@ from lagwise.data.panel import Panel
 from lagwise.data.reading.delimited import NoRowsError
 from lagwise.data.reading.files import naming, stem
 from lagwise.data.reading.formats import read_tables
-from lagwise.data.reading.layouts import to_panel
+from lagwise.data.reading.steps import to_panel
 from lagwise.data.reading.vocabulary import role
 
 _DATED = re.compile(r"(?:(?P<asset>.+?)[-_ .])?(?P<period>\d{4}(?:[-_.]?\d\d){0,2})")

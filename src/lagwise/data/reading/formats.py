@@ -1,25 +1,35 @@
 """A file of any format becomes a table."""
 
-import csv
+import fnmatch
 import io
+import json
+import re
+import struct
 import zipfile
 from collections import Counter
 from dataclasses import replace
 from itertools import pairwise
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
-from lagwise.core.errors import DataError, OptionError, some
-from lagwise.data.limits import MAX_ASSETS, check_columns, check_file, check_memory, check_panel
+from lagwise.core.errors import DataError, LagwiseError, OptionError, some
+from lagwise.data.limits import check_columns, check_file, check_memory, check_panel
 from lagwise.data.options import DataOptions, setting
+from lagwise.data.reading.dates import COMPACT, WRITTEN
 from lagwise.data.reading.delimited import Delimited, NoRowsError
-from lagwise.data.reading.files import EXCEL, PARQUET, load, stem
+from lagwise.data.reading.files import EXCEL, FEATHER, JSON, PARQUET, STATA, load, stem, suffix
 from lagwise.data.reading.headers import block_starts, is_date_label, no_dates
+from lagwise.data.reading.numbers import matches, strings
 from lagwise.data.reading.table import Table, frame_table
 from lagwise.data.reading.text_tables import Sheet, TextTable
 
 _Part = tuple[str, Sheet, TextTable]  # with the name for a lone asset
+# A formula whose result is empty text has t="str".
+_BARE_FORMULA = re.compile(
+    rb'<c r="(\w+)"(?![^>]*t="str")[^>]*><f\b[^>]*(?:/>|>[^<]*</f>)(?:<v ?/>|<v></v>)?</c>'
+)
 
 
 def read_tables(path: Path, options: DataOptions) -> list[tuple[str, Table]]:
@@ -27,8 +37,8 @@ def read_tables(path: Path, options: DataOptions) -> list[tuple[str, Table]]:
 
     Blocks of columns that each have their own dates come as a table each.
     """
-    if path.suffix.lower() in PARQUET:
-        return [(stem(path), frame_table(read_parquet(path), options))]
+    if (frame := read_frame(path)) is not None:
+        return [(stem(path), frame_table(frame, options))]
     texts = _texts(path, options)
     found: list[tuple[str, list[_Part]]] = []
     for name, text in texts.items():
@@ -73,10 +83,8 @@ def _blocks(text: Delimited, name: str, options: DataOptions) -> list[_Part]:
 
 def read_text(path: Path, options: DataOptions) -> Delimited:
     """A small file, or the first sheet of a workbook, as text."""
-    if path.suffix.lower() in PARQUET:
-        frame = read_parquet(path)
-        text = frame.to_csv(index=not isinstance(frame.index, pd.RangeIndex))
-        return Delimited.of_rows(csv.reader(io.StringIO(text)))
+    if (frame := read_frame(path)) is not None:
+        return _as_text(frame, options)
     for sheet in _texts(path, options).values():
         return sheet
     raise NoRowsError("It is empty. Export it again.")
@@ -102,11 +110,19 @@ def _chosen(titles: list[str], wanted: int | str | None) -> int:
 
 def _texts(path: Path, options: DataOptions) -> dict[str, Delimited]:
     """The text of a file, or of each sheet of a workbook."""
+    if suffix(path) in JSON:
+        return {"": _as_text(_json(load(path).tobytes()), options)}
     if path.suffix.lower() not in EXCEL:
         return {"": Delimited.of(load(path), options)}
     if zipfile.is_zipfile(path):
         with zipfile.ZipFile(path) as archive:
             check_file(sum(member.file_size for member in archive.infolist()))
+            for name in fnmatch.filter(archive.namelist(), "xl/worksheets/*.xml"):
+                if found := _BARE_FORMULA.search(archive.read(name)):
+                    raise DataError(
+                        f"Cell {found[1].decode()} of {Path(name).stem} is a formula with no "
+                        "stored value. Open the workbook in a spreadsheet, and save it."
+                    )
     try:
         book = pd.read_excel(path, None, header=None, dtype=object, na_filter=False)
     except ImportError:
@@ -122,6 +138,48 @@ def _texts(path: Path, options: DataOptions) -> dict[str, Delimited]:
     }
 
 
+def _as_text(frame: pd.DataFrame, options: DataOptions) -> Delimited:
+    index, header = (not isinstance(axis, pd.RangeIndex) for axis in frame.axes)
+    text = frame.to_csv(index=index and frame.index.dtype.kind != "i", header=header)
+    return Delimited.of(
+        np.frombuffer(text.encode(errors="replace"), np.uint8),
+        replace(options, separator=",", encoding=None),
+    )
+
+
+def _json(data: bytes) -> pd.DataFrame:
+    """Records, a record on each line, rows as lists, or columns; each as pandas writes them."""
+    try:
+        lines = re.match(rb"\s*\{.*\}\s*\n\s*\{", data)
+        content = list(map(json.loads, data.strip().splitlines())) if lines else json.loads(data)
+        if isinstance(content, dict) and "data" in content:
+            return pd.DataFrame(content["data"], content.get("index"), content.get("columns"))
+        frame = pd.DataFrame(content)
+    except (ValueError, TypeError, RecursionError) as error:
+        raise DataError(
+            f"It is not a table in JSON ({str(error)[:100]}). Give a list of records."
+        ) from None
+    by_date = matches(strings(map(str, frame.columns)), f"{WRITTEN}|{COMPACT}").all()
+    return frame.T if by_date else frame
+
+
+def read_frame(path: Path) -> pd.DataFrame | None:
+    """The content of a file whose columns have types: Parquet, Feather or Stata."""
+    if suffix(path) not in (*PARQUET, *FEATHER, *STATA):
+        return None
+    try:
+        if path.suffix.lower() in PARQUET:
+            return read_parquet(path)
+        stream = io.BytesIO(load(path).data)
+        if suffix(path) in STATA:
+            return pd.read_stata(stream)
+        return pd.read_feather(stream) if suffix(path) in FEATHER else pd.read_parquet(stream)
+    except LagwiseError:
+        raise
+    except (KeyError, TypeError, ValueError, struct.error) as error:
+        raise DataError(f"It is damaged ({str(error)[:100]}). Save it again.") from None
+
+
 def read_parquet(path: Path) -> pd.DataFrame:
     import pyarrow.parquet
 
@@ -131,11 +189,9 @@ def read_parquet(path: Path) -> pd.DataFrame:
         rows, columns = file.metadata.num_rows, file.metadata.num_columns
         check_columns(columns)
         kinds = Counter(column.physical_type for column in file.schema)
-        if (floats := kinds["DOUBLE"] + kinds["FLOAT"]) == columns - 1:  # a row is then a bar
-            check_panel(rows, min(floats, MAX_ASSETS))
+        if kinds["DOUBLE"] + kinds["FLOAT"] == columns - 1:  # a row is then a bar
+            check_panel(rows, columns - 1)
         check_memory(32 * rows * columns, f"Reading {rows:,} rows of {columns:,} columns")
-        try:
-            frame: pd.DataFrame = file.read().to_pandas(date_as_object=False)
-        except (KeyError, TypeError, ValueError) as error:
-            raise DataError(f"It is damaged ({str(error)[:100]}). Save it again.") from None
+        frame: pd.DataFrame = file.read().to_pandas(date_as_object=False, self_destruct=True)
+    pyarrow.default_memory_pool().release_unused()
     return frame

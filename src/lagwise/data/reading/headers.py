@@ -37,7 +37,9 @@ def place_of(wanted: str, labels: list[str], option: str) -> int:
     raise OptionError(f'data.{option} is "{wanted}", which is not a column. {hint}')
 
 
-def find_dates(rows: list[Row], wanted: str | None) -> tuple[int, str] | None:
+def find_dates(
+    rows: list[Row], wanted: str | None, form: str | None = None
+) -> tuple[int, str] | None:
     """The column of dates among a table's first rows, and the pattern that its dates match."""
     width = max(map(len, rows), default=0)
     places = list(range(width)) if width <= FEW_COLUMNS else [0, 1, 2, 3, width - 2, width - 1]
@@ -51,19 +53,21 @@ def find_dates(rows: list[Row], wanted: str | None) -> tuple[int, str] | None:
         digits = strings(list(filter(_DIGIT.search, cells))[-20:])
         called = wanted is not None or bool(named(words, "date", "time"))
         called = called or any(re.search("date|time", word, re.I) for word in words[:20])
-        numeric = f"{dates.COMPACT}|{dates.COUNTED}"
+        numeric = f"{dates.COMPACT}|{dates.DIGITS}"
+        own = dates.pattern_of(form) if form else dates.DIGITS
         # A bare number is a date only where its name or its place says so.
         for sure, pattern, trusted in (
             (2, dates.WRITTEN, True),
             (1, dates.COMPACT, called or place == 0),
             (0, dates.COUNTED, called or (place == 0 and "" in words)),
+            (0, own, called or (form is not None and (place == 0 or ":" in form))),
         ):
             count = int(matches(digits, pattern).sum()) if trusted else 0
             if count and count >= (0.1 if sure == 2 else 0.4) * len(digits):
                 written = sure == 2 and not matches(digits[-1:], numeric).any()
                 full = dates.WRITTEN if written else f"{numeric}|{dates.WRITTEN}"
                 rank = (count * (1 + sure) * (1 + called), -place)
-                found.append((rank, place, full))
+                found.append((rank, place, f"{own}|{full}" if form else full))
         if found and max(found)[0][0] == 20 * 3 * 2:  # no later column can outrank it
             break
     return max(found)[1:] if found else None
@@ -73,7 +77,8 @@ def no_dates(first: Row) -> DataError:
     shown = " | ".join(cell[:30] for cell in first[:6])
     return DataError(
         f'No row has a date and numbers; the first is "{shown}". Dates must run down one column. '
-        f"Name it with {setting('date_column')}, or the separator with {setting('separator')}."
+        f"Name it with {setting('date_column')}, its form with {setting('date_format')}, or the "
+        f"separator with {setting('separator')}."
     )
 
 

@@ -45,9 +45,13 @@ def checked_kind(panel: Panel, kind: Kind, option: str = "kind") -> Panel:
         if not (lowest < 0).any():
             return panel
         wrong = values[:, lowest < 0]
-        if (wrong < 0).sum() < 0.1 * (~np.isnan(wrong)).sum():
+        if not _like_returns(wrong):
             raise _at(
-                panel, values < 0, "a price cannot be negative. Correct it or leave it empty."
+                panel,
+                values < 0,
+                "a return cannot be computed across a negative price. Leave the cell empty, which "
+                f"makes it missing, or keep its date out with {setting('start')} or "
+                f"{setting('end')}.",
             )
         percent = (lowest < -1).any() or _too_wild(wrong, panel)
         fix = instead("percent-returns" if percent else "returns")
@@ -81,6 +85,14 @@ def checked_kind(panel: Panel, kind: Kind, option: str = "kind") -> Panel:
             panel, values < -1, "a return cannot be below -100%. Correct it or leave it empty."
         )
     return replace(panel, values=values)
+
+
+def _like_returns(columns: Floats) -> bool:
+    """Returns are often negative, and small or of quickly changing sign. A price seldom is."""
+    series = columns.T[~np.isnan(columns.T)]
+    size, flips = np.median(np.abs(series)), np.count_nonzero(np.diff(series < 0))
+    changing = flips >= 0.2 * len(series) and (len(series) >= 20 or size < 5)
+    return bool((series < 0).mean() >= 0.1 and (size < 1 or changing))
 
 
 def _price_like(values: Floats, lowest: Floats, kind: Kind) -> Bools:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
@@ -21,7 +22,7 @@ _MISSING = (
     "[-\u2013\u2014]+|"
     r"(?i:|\.+|\?|n[./]?[ad]\.?|-?nan|nat|null|none|nil|missing|<na>|\\n|#n/?[av].*|#[a-z/0]+[!?])"
 )
-_CODES = r"\.?[A-E]"  # CRSP's reasons for having no return
+_CODES = r"\.?[A-EPST]"  # CRSP's reasons for having no return
 _CURRENCY = r"(?:[A-Z]{0,2}[$€£¥₹₩₽₺₪฿¢]|USD|EUR|GBP|GBp|JPY|CHF|CAD|AUD|CNY|HKD|INR|zł|kr)"
 _SPACE = "[ \u00a0\u202f\u2009]"
 _DRESS = f"^{_SPACE}*{_CURRENCY}{_SPACE}*|{_SPACE}*(?:{_CURRENCY}|%)$"
@@ -93,6 +94,14 @@ def evident_mark(cells: Cells) -> str | None:
     return "." if (point & ~comma).sum() >= (comma & ~point).sum() else ","
 
 
+def bare_numbers(cells: Cells, spelling: Spelling) -> Floats | None:
+    """The numbers, if every cell is empty or as a program would write it."""
+    if spelling.usual == "." or not (spelling.usual or spelling.points_group or spelling.decimal):
+        with suppress(pa.ArrowInvalid):
+            return _cast(pc.if_else(pc.equal(cells, ""), None, cells), ".")
+    return None
+
+
 def to_numbers(cells: Cells, spelling: Spelling, where: Callable[[int], str]) -> tuple[Floats, str]:
     """The numbers, NaN where one is missing, and the decimal mark. `where` names a cell's place.
 
@@ -101,10 +110,8 @@ def to_numbers(cells: Cells, spelling: Spelling, where: Callable[[int], str]) ->
     text = pc.utf8_trim_whitespace(cells)
     mark = _decimal_mark(text, spelling, where)
     text = pc.if_else(pc.equal(text, ""), None, text)
-    try:
+    with suppress(pa.ArrowInvalid):
         return _cast(text, mark), mark
-    except pa.ArrowInvalid:
-        pass
     # Patterns are slow, and dressed numbers repeat: look at each spelling once.
     spellings, places = distinct(text.fill_null(""))
     missing = matches(spellings, f"{_MISSING}|{_CODES}" if spelling.codes else _MISSING)

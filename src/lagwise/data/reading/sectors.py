@@ -55,4 +55,4 @@ def read_sectors(source: Sectors, assets: Iterable[object]) -> "pd.Series[str]":
 def _cells(path: Path) -> pd.DataFrame:
     """The file's cells, with its header, if it has one, as the first row. "NA" is a ticker."""
     with naming(path):
-        return pd.DataFrame(read_text(path, DataOptions()).rows())
+        return pd.DataFrame(read_text(path, DataOptions()).table_rows())

@@ -35,6 +35,7 @@ class Table:
     block: Floats | None = None
     spelling: Spelling = field(default_factory=Spelling)
     notes: tuple[str, ...] = ()
+    date_label: str = ""
 
     def sample(self, place: int, size: int = 200) -> Any:
         """Cells from the start of a column and from all over it."""
@@ -69,7 +70,8 @@ def frame_table(frame: "pd.DataFrame | pd.Series[Any]", options: DataOptions) ->
     check_columns(frame.shape[1])
     dates: Any = frame.index
     if options.date_column is not None or not isinstance(dates, pd.DatetimeIndex | pd.PeriodIndex):
-        frame, dates = _dates_apart(frame, options.date_column)
+        frame, dates = _dates_apart(frame, options)
+    heading = str(dates.name or "")
     if isinstance(dates, pd.PeriodIndex):
         dates = dates.to_timestamp(how="start" if dates.freqstr[-1] in "hns" else "end")
         dates = dates.normalize() if dates[0].microsecond else dates
@@ -89,29 +91,31 @@ def frame_table(frame: "pd.DataFrame | pd.Series[Any]", options: DataOptions) ->
     spelling = Spelling(options.decimal)
     if all(numeric):
         block = np.array(frame.to_numpy(dtype=float, na_value=np.nan), order="C")
-        return Table(dates, labels, list(block.T), owners, block, spelling)
+        return Table(dates, labels, list(block.T), owners, block, spelling, (), heading)
     columns = [
         column.to_numpy(dtype=float, na_value=np.nan) if is_number else _text(column)
         for (_, column), is_number in zip(frame.items(), numeric, strict=True)
     ]
-    return Table(dates, labels, columns, owners, None, spelling)
+    return Table(dates, labels, columns, owners, None, spelling, (), heading)
 
 
-def _dates_apart(frame: pd.DataFrame, wanted: str | None) -> tuple[pd.DataFrame, "pd.Index[Any]"]:
+def _dates_apart(frame: pd.DataFrame, options: DataOptions) -> tuple[pd.DataFrame, "pd.Index[Any]"]:
+    """Levels of the index count as columns. Unnamed numbers that are no dates only label rows."""
     index = frame.index
-    counts_rows = index.name is None and index.dtype.kind in "iu" and index.min() < 1700
-    if not counts_rows:
+    numbered = index.name is None and index.dtype.kind in "iuf"
+    if not numbered or index.min() >= 1700:
         names = [f"level {n}" if name is None else str(name) for n, name in enumerate(index.names)]
         frame = frame.rename_axis(index=names).reset_index(allow_duplicates=True)
     labels = [str(label) for label in frame.columns.get_level_values(0)]
-    cells = frame.dropna(how="all").head(50).to_numpy(dtype=object)
+    cells = frame.iloc[:10_000].dropna(how="all").head(50).to_numpy(dtype=object)
     rows = [labels, *([_cell(value) for value in row] for row in cells)]
-    if (found := find_dates(rows, wanted)) is None:
+    if (found := find_dates(rows, options.date_column, options.date_format)) is None:
         raise DataError(
             f"It has no dates, in its index or among its columns ({some(labels)}). Give it an "
             f"index of dates, or name their column with {setting('date_column')}."
         )
-    others = [place for place in range(len(labels)) if place != found[0]]
+    first = int(numbered and index.min() >= 1700)
+    others = [place for place in range(first, len(labels)) if place != found[0]]
     return frame.iloc[:, others], pd.Index(frame.iloc[:, found[0]])
 
 
@@ -126,6 +130,8 @@ def _header(columns: "pd.Index[Any]") -> Header:
 def _text(values: Any) -> Cells:
     if isinstance(values.dtype, pd.StringDtype):
         return pa.array(values.array).cast(pa.string()).fill_null("")
+    if values.dtype.kind in "iu":
+        return pa.array(np.asarray(values)).cast(pa.string())
     if values.dtype == object and len(values) and isinstance(np.asarray(values)[0], dt.datetime):
         return strings([_cell(value) for value in values])  # equal instants may differ in zone
     places, different = pd.factorize(values, use_na_sentinel=False)

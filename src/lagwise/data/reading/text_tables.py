@@ -9,32 +9,20 @@ import pyarrow.compute as pc
 
 from lagwise.core.arrays import Ints
 from lagwise.core.errors import DataError, OptionError
-from lagwise.data.limits import MAX_BARS, check_panel
 from lagwise.data.options import DataOptions, setting
 from lagwise.data.reading.delimited import Delimited, Row
-from lagwise.data.reading.headers import (
-    FEW_COLUMNS,
-    Header,
-    by_suffix,
-    find_dates,
-    find_header,
-    is_numeric,
-)
+from lagwise.data.reading.headers import Header, find_dates, find_header, is_numeric
 from lagwise.data.reading.numbers import (
-    COMMA_NOTE,
-    Cells,
     Spelling,
-    are_missing,
     are_numbers,
     distinct,
     evident_mark,
     matches,
     strings,
 )
+from lagwise.data.reading.shapes import names_that_fit
 from lagwise.data.reading.table import Table
-from lagwise.data.reading.vocabulary import named
 
-_KERNEL_BYTES = 1 << 17  # a smaller file does not repay loading the kernel
 _MOST_UNDATED = 50_000
 
 
@@ -54,9 +42,8 @@ class Sheet:
     def __init__(self, text: Delimited, options: DataOptions) -> None:
         self.text, self.options = text, options
         self.tables: list[TextTable] = []
-        self._plain: tuple[Cells, Any] | None = None
         head = [list(options.names), *text.head] if options.names else text.head
-        if (found := find_dates(head, options.date_column)) is None:
+        if (found := find_dates(head, options.date_column, options.date_format)) is None:
             return
         self.date, self._pattern = found
         dated = matches(strings(map(self._date_cell, text.head)), self._pattern)
@@ -67,55 +54,25 @@ class Sheet:
         cells = [c for row in rows[:20] for c in row[: self.date] + row[self.date + 1 :] if c]
         mark = evident_mark(strings(cells[:100]))
         self.spelling = Spelling(options.decimal, mark, text.separator == ";")
-        if self.width > 1 and not (len(text.data) > _KERNEL_BYTES and self._read_plain(first)):
+        if self.width > 1:
             self._read_cells()
 
     def table(self, chosen: TextTable) -> Table:
         labels, owners, _ = chosen.header or self._no_header(chosen)
         others = [place for place in range(self.width) if place != self.date]
+        heading = labels[self.date]
         labels, owners = [labels[p] for p in others], owners and [owners[p] for p in others]
         notes = []
         if chosen.skipped:
             first = " ".join(filter(None, chosen.skipped[0]))[:50]
             notes.append(f'Rows of text left out: {len(chosen.skipped)}, such as "{first}".')
-        if self._plain:
-            dates, block = self._plain
-            notes += [COMMA_NOTE] * (self.spelling.usual == ",")
-            columns = list(block.T)
-        else:
-            rows = np.concatenate(chosen.runs)
-            last = max((p for p, label in zip(others, labels, strict=True) if label), default=0)
-            notes += self._ragged(rows, 1 + max(self.date, last))
-            whole = rows[-1] - rows[0] + 1 == len(rows)
-            columns = [c[rows[0] : rows[-1] + 1] if whole else c.take(rows) for c in self._columns]
-            dates, block = columns.pop(self.date), None
-        return Table(dates, labels, columns, owners, block, self.spelling, tuple(notes))
-
-    def _read_plain(self, first: int) -> bool:
-        """Read a wide table of bare numbers in one pass, if that is all the file holds."""
-        above = [row for row in self.text.head[:first] if any(row)]
-        header = self._header(above, first=True)
-        if header is None or any(is_numeric(row, self.date) for row in above[header.top + 1 :]):
-            return False
-        if self.width <= FEW_COLUMNS and named(header.labels, "asset", "time"):
-            return False  # these columns are text, even where they look like numbers
-        days = [self._date_cell(row) for row in self.text.head[first:]]
-        cells = strings(self.text.head[first][1:FEW_COLUMNS])
-        if len(set(days)) == len(days) and (are_numbers(cells) | are_missing(cells)).all():
-            # A row is then a bar, so a file past the limits need not be parsed.
-            fields = header.owners or by_suffix(header.labels[1:])
-            bars = self.text.line_count() - first if len(self.text.data) > 10 * MAX_BARS else 0
-            check_panel(bars, 1 if fields else sum(map(bool, header.labels[1:])))
-        open_mark = self.spelling.points_group or self.options.decimal == ","
-        mark = self.spelling.usual or (None if open_mark else ".")
-        if self.date or not mark or not (plain := self.text.plain(first, self.width, mark)):
-            return False
-        forms = (r"\d{4}-\d\d-\d\d(?: \d\d:\d\d:\d\d)?", self._pattern)  # the quick one first
-        if plain[0][0].as_py() != days[0] or not any(matches(plain[0], f).all() for f in forms):
-            return False
-        self._plain = plain
-        self.tables = [self._start(above, header)]
-        return True
+        rows = np.concatenate(chosen.runs)
+        last = max((p for p, label in zip(others, labels, strict=True) if label), default=0)
+        notes += self._ragged(rows, 1 + max(self.date, last))
+        whole = rows[-1] - rows[0] + 1 == len(rows)
+        columns = [c[rows[0] : rows[-1] + 1] if whole else c.take(rows) for c in self._columns]
+        dates = columns.pop(self.date)
+        return Table(dates, labels, columns, owners, None, self.spelling, tuple(notes), heading)
 
     def _read_cells(self) -> None:
         self._table, self._odd = self.text.columns(self.width)
@@ -217,9 +174,11 @@ class Sheet:
         )
 
     def _no_header(self, chosen: TextTable) -> Header:
-        example = ",".join(["date", *"ABC"][: self.width])
-        example = "date,open,high,low,close,volume" if self.width > 5 else example
+        rows = chosen.runs[0][:500]
+        columns = [pc.utf8_trim_whitespace(column.take(rows)) for column in self._columns[:20]]
+        names = names_that_fit(columns, self.date, self.spelling, self.options)
+        shown = " | ".join(self._rows(rows[:1])[0][:12])[:160]
         raise DataError(
-            f"It has no header: line {chosen.runs[0][0] + 1} is already data. Add one, or name the "
-            f"columns in order, as in {setting('names', example)}."
+            f'It has no header: line {rows[0] + 1}, "{shown}", is already data. Add one, or name '
+            f"the columns in order with {setting('names', names or '...')}."
         )
