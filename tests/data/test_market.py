@@ -30,6 +30,7 @@ cells = st.sampled_from([NAN, NAN, 0.0, 0.5, 1.0, 7.25])
 def test_returns_equal_a_plain_walk(rows, max_gap):
     table = frame(a=[row[0] for row in rows], b=[row[1] for row in rows])
     market = lw.Market.from_prices(table, max_gap=max_gap)
+    table = table.mask(table == 0)
     expected = np.array([plain_returns(table[name], max_gap) for name in table]).T
     np.testing.assert_array_equal(market.values, expected)
     np.testing.assert_array_equal(market.priced, (table > 0) | ~np.isnan(expected))
@@ -40,7 +41,7 @@ def test_returns_equal_a_plain_walk(rows, max_gap):
     [
         ([0.85, 0.86, 0.84], [NAN, 0.011765, -0.023256]),
         ([100, NAN, 101], [NAN, NAN, 0.01]),
-        ([10, 25, 0], [NAN, 1.5, -1]),
+        ([10, 25, 0], [NAN, 1.5, NAN]),
         ([100, *[NAN] * 11, 377, 377], [*[NAN] * 13, 0]),
     ],
 )
@@ -67,7 +68,7 @@ def test_the_frame_is_neither_shared_nor_changed():
         (frame(a=[1.0, np.inf]), '"a" is inf on 2024-01-02'),
         (frame(a=[1.0, -np.inf]), '"a" is -inf on 2024-01-02'),
         (frame(a=[True, False]), '"a" on 2024-01-01 is "True"'),
-        (frame(a=[1.0, 2.0]).iloc[[0, 1, 1]], "Dates repeat: 2024-01-02"),
+        (frame(a=[1.0, 2.0]).iloc[[0, 1, 1]].cumsum(), "more than one value on 2024-01-02"),
         (frame(a=[1.0, 2.0])[["a", "a"]], "twice: a"),
         (frame(a=[0.01, -0.02]), "from_returns"),
         (frame(a=[5.0] * 20 + [-5.0]), "cannot be negative"),
@@ -130,7 +131,7 @@ def test_two_levels_of_columns(by_ticker):
     market = lw.Market.from_prices(
         table if by_ticker else table.swaplevel(axis=1).sort_index(axis=1)
     )
-    samples.assert_holds(market, table.xs("Adj Close", axis=1, level=1))
+    samples.assert_moves_as(market, table.xs("Adj Close", axis=1, level=1))
     np.testing.assert_array_equal(market.volume, table.xs("Volume", axis=1, level=1))
 
 

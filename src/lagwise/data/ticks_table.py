@@ -13,13 +13,13 @@ from lagwise.core.arrays import Floats, Ints
 from lagwise.core.errors import DataError, OptionError, some
 from lagwise.data.options import DataOptions, setting
 from lagwise.data.reading.columns import has_numbers, is_text
-from lagwise.data.reading.extra_columns import with_whole_dates
 from lagwise.data.reading.headers import place_of
 from lagwise.data.reading.numbers import distinct, to_numbers
+from lagwise.data.reading.rows import dated
 from lagwise.data.reading.table import Table
 from lagwise.data.reading.vocabulary import key, named, role
 from lagwise.data.ticks import TickSeries
-from lagwise.data.ticks_times import exact_stamps, in_period, zoned
+from lagwise.data.ticks_times import in_nanoseconds, in_period, zoned
 
 # What tick files call their columns, beyond the words of bars. An earlier word is the better.
 _WORDS = {
@@ -67,8 +67,8 @@ def place(labels: list[str], what: str) -> int | None:
 def read_table(table: Table, options: DataOptions) -> Found:
     if (clock := place(table.labels, "time")) is not None:
         table = replace(table, labels=[*table.labels[:clock], "time", *table.labels[clock + 1 :]])
-    table = with_whole_dates(table)
-    stamps = exact_stamps(table.dates, options.day_first)
+    table, stamps = dated(table, options)
+    stamps = in_nanoseconds(stamps)
     if stamps.local[:1000].is_normalized and stamps.local.is_normalized:
         raise DataError(
             "Its dates have no time of day, so these are not ticks. Read bars with read_market, "

@@ -6,31 +6,20 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa
-import pyarrow.compute as pc
 
 from lagwise.core.arrays import Bools, Ints
 from lagwise.core.errors import DataError, OptionError
 from lagwise.data.options import DataOptions
-from lagwise.data.reading.dates import Stamps, to_stamps
-from lagwise.data.reading.numbers import Cells, matches
+from lagwise.data.reading.dates import Stamps
 
 _SECOND = 10**9
 _DAY = 86_400 * _SECOND
-# Whole seconds, their fraction, and what follows: on a clock, and in a Unix time.
-_CLOCK = r"^(?P<whole>.*?\d:\d\d:\d\d)(?:[.,:](?P<part>\d{1,9})\d*)?(?P<rest>.*)$"
-_UNIX = r"^(?P<whole>1\d{9})(?:\.?(?P<part>\d{1,9})(?:\.?\d*))?(?P<rest>)$"
 
 
-def exact_stamps(dates: Cells | pd.DatetimeIndex, day_first: bool | None) -> Stamps:
-    """Whole seconds are read as any date is, and their fractions are added as integers."""
-    fraction: Any = np.timedelta64(0, "ns")
-    if not isinstance(dates, pd.DatetimeIndex):
-        dates, fraction = _split(pc.utf8_trim_whitespace(dates))
-    stamps = to_stamps(dates, day_first)
+def in_nanoseconds(stamps: Stamps) -> Stamps:
     try:
-        local = stamps.local.as_unit("ns") + fraction
-        instants = None if stamps.instants is None else stamps.instants.as_unit("ns") + fraction
+        local = stamps.local.as_unit("ns")
+        instants = None if stamps.instants is None else stamps.instants.as_unit("ns")
     except pd.errors.OutOfBoundsDatetime:
         years = f"{stamps.local.min().year} to {stamps.local.max().year}"
         raise DataError(f"The times run from the year {years}. Check how they were made.") from None
@@ -45,24 +34,6 @@ def unix_times(numbers: "pd.Series[Any]") -> pd.DatetimeIndex | None:
         if numbers.min() >= 10**18 // unit and numbers.max() < 2 * 10**18 // unit:
             return pd.DatetimeIndex(numbers.to_numpy(np.int64) * unit, tz="UTC")
     return None
-
-
-def _split(text: Cells) -> tuple[Cells, Any]:
-    first = text[0].as_py()
-    for form in (_CLOCK, _UNIX):
-        if not re.match(form, first):
-            continue
-        if (
-            form is _UNIX
-            and not matches(text, rf"\d{{{len(first.split('.')[0])}}}(?:\.\d*)?").all()
-        ):
-            break  # several units: the date step says so
-        parts = pc.extract_regex(text, form)
-        whole, part, rest = (pc.struct_field(parts, name) for name in ("whole", "part", "rest"))
-        nanoseconds = pc.cast(pc.utf8_rpad(part.fill_null(""), 9, "0"), pa.int64())
-        seconds = pc.coalesce(pc.binary_join_element_wise(whole, rest, ""), text)
-        return seconds, np.asarray(nanoseconds).astype("m8[ns]")
-    return text, np.timedelta64(0, "ns")
 
 
 def zoned(stamps: Stamps, timezone: str | None) -> tuple[pd.DatetimeIndex, pd.DatetimeIndex]:

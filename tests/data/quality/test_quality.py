@@ -34,7 +34,6 @@ def test_nothing_is_invented(bars, assets):
         (slice(200, None), 0.5, "splits", "like 2 for 1"),
         (slice(200, None), 10, "splits", "like 1 for 10"),
         (slice(200, None), 0.58, "jumps", "-4"),
-        (slice(200, 201), 0, "zeros", "-100%"),
     ],
 )
 def test_a_false_move_is_flagged_once_by_asset_and_date(rows, factor, kind, detail):

@@ -49,9 +49,8 @@ def checked_kind(panel: Panel, kind: Kind, option: str = "kind") -> Panel:
             raise _at(
                 panel,
                 values < 0,
-                "a return cannot be computed across a negative price. Leave the cell empty, which "
-                f"makes it missing, or keep its date out with {setting('start')} or "
-                f"{setting('end')}.",
+                "a price cannot be negative here, since no return can be computed across it. Leave "
+                f"the cell empty, which makes it missing, or begin later with {setting('start')}.",
             )
         percent = (lowest < -1).any() or _too_wild(wrong, panel)
         fix = instead("percent-returns" if percent else "returns")
