@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from lagwise.data.dating import on_calendar
+from lagwise.data.calendars.dating import on_calendar
 from lagwise.data.limits import MAX_ASSETS, check_assets
 from lagwise.data.options import DataOptions
 from lagwise.data.panel import Panel
