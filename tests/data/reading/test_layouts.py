@@ -216,7 +216,7 @@ def test_files_of_successive_periods_join_end_to_end(tmp_path):
     WIDE[:20].to_csv(tmp_path / "1.csv")
     WIDE[20:].iloc[:, ::-1].to_csv(tmp_path / "2.csv")
     assert_holds(lw.read_market(tmp_path), WIDE)
-    WIDE[19:21].to_csv(tmp_path / "3.csv")
+    (WIDE[19:21] + 1).to_csv(tmp_path / "3.csv")
     with pytest.raises(lw.DataError, match="more than one value on 2023-01-27"):
         lw.read_market(tmp_path)
 

@@ -155,9 +155,11 @@ def _from_numbers(text: Cells) -> Stamps:
             f'"{text[int(fine.argmin())].as_py()[:40]}", among the dates, is not a date in the '
             "unit of the other Unix times. Write them all one way, or give each unit a file."
         )
-    exact = pc.cast(pc.replace_substring_regex(text, r"\..*", ""), pa.int64()).to_numpy()
-    micros = np.rint(numbers % 1 * 1e6 / 10**digits).astype("int64")
-    times = _plausible((exact * 10 ** (9 - digits) + 1000 * micros).view("M8[ns]"), text)
+    parts = pc.extract_regex(text, r"(?P<whole>\d+)(?P<rest>.*)")  # a float would lose digits
+    rest = np.array(pc.cast(pc.binary_join_element_wise("0", parts.field(1), ""), pa.float64()))
+    unit = 10 ** (9 - digits)
+    exact = np.array(pc.cast(parts.field(0), pa.int64())) * unit + np.rint(rest * unit).astype(int)
+    times = _plausible(exact.view("M8[ns]"), text)
     return Stamps(times, times.tz_localize("UTC"), "Dates are Unix times, in UTC.")
 
 

@@ -1,25 +1,23 @@
 """Each field becomes a grid of numbers by time and asset, with one number to a cell."""
 
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from lagwise.core.arrays import Bools, Floats, Ints
+from lagwise.core.arrays import Floats, Ints
 from lagwise.core.clock import stamp
 from lagwise.core.errors import DataError
 from lagwise.data.limits import check_panel
 from lagwise.data.options import DataOptions, setting
-from lagwise.data.reading.columns import Reader, distinct_names, is_text, is_whole
+from lagwise.data.reading.columns import Reader, distinct_names, is_whole
 from lagwise.data.reading.dates import Stamps
 from lagwise.data.reading.headers import FEW_COLUMNS
+from lagwise.data.reading.numbers import are_numbers, strings
 from lagwise.data.reading.roles import Roles
 from lagwise.data.reading.table import Table
 from lagwise.data.reading.vocabulary import role
 
 Grids = dict[str, Floats]  # by job, such as "values" or "volume"
-
-_OF_TRADES = {"open": "first", "high": "max", "low": "min", "volume": "sum"}
 
 
 def to_grids(
@@ -32,16 +30,29 @@ def to_grids(
     cells = rows if assets is None else rows * len(roles.names) + assets
     seen = np.zeros(len(firsts) * (1 if assets is None else len(roles.names)), bool)
     seen[cells] = True
-    repeats = _Repeats(reader, roles, cells, options) if seen.sum() < len(cells) else None
-    grids = {}
+    twice = (
+        np.flatnonzero(pd.Index(cells).duplicated(keep=False)) if seen.sum() < len(cells) else []
+    )
+    grids, kept = {}, options.repeats or "last"
     for job in roles.places:
-        grids[job] = numbers = _numbers(reader, roles, job)
-        if repeats or assets is not None:
+        grid = numbers = _numbers(reader, roles, job)
+        if len(twice) or assets is not None:
             grid = np.full((len(seen), numbers.shape[1]), np.nan)
             grid[cells] = numbers
-            if repeats:
-                repeats.settle(job, numbers, grid)
-            grids[job] = grid.reshape(len(firsts), -1)
+        if len(twice):
+            settled = pd.DataFrame(numbers[twice]).groupby(cells[twice]).agg(kept)
+            grid[settled.index] = settled
+            differ = np.argwhere(np.abs(numbers[twice] - grid[cells[twice]]) > 0)
+            if job == "values" and len(differ) and options.repeats is None:
+                row, column = twice[differ[0, 0]], differ[0, 1]
+                raise DataError(
+                    f'Dates repeat: "{_owner(roles, row, column)}" has more than one value on '
+                    f"{stamp(stamps.local[row])}: {numbers[row, column]:.10g} and "
+                    f"{grid[cells[row], column]:.10g}. {_way_out(reader, roles, cells, options)}"
+                )
+        grids[job] = grid.reshape(len(firsts), -1)
+    if len(twice):
+        reader.notes.append(f"{len(twice):,} rows share an asset and a time; the {kept} is kept.")
     return grids, stamps if len(firsts) == len(rows) else stamps.take(firsts), reader.notes
 
 
@@ -77,67 +88,23 @@ def _owner(roles: Roles, row: int, column: int) -> str:
     return roles.names[column if roles.assets is None else int(roles.assets[row])]
 
 
-class _Repeats:
-    """Rows for one asset and time: copies, trades that share a stamp, or rows that disagree."""
-
-    def __init__(self, reader: Reader, roles: Roles, cells: Ints, options: DataOptions) -> None:
-        self.reader, self.roles, self.cells, self.options = reader, roles, cells, options
-        self.twice: Bools = pd.Index(cells).duplicated(keep=False)
-        # Trades are stamped more finely than by the minute, and have no range.
-        self.trades = options.kind == "prices" and bool(reader.times.second.to_numpy().any())
-        if self.trades and {"high", "low"} <= set(roles.places):
-            self.trades = not (
-                _numbers(reader, roles, "high") > _numbers(reader, roles, "low")
-            ).any()
-
-    def settle(self, job: str, numbers: Floats, grid: Floats) -> None:
-        """Put one number in each cell of `grid` that several rows are for."""
-        rows, how = np.flatnonzero(self.twice), str(self.options.repeats or "last")
-        merge = self.trades and self.options.resample and not self.options.repeats
-        if merge:
-            rows = rows if self.reader.times[0] <= self.reader.times[-1] else rows[::-1]
-            how = _OF_TRADES.get(job, how)
-        groups = pd.DataFrame(numbers[rows]).groupby(self.cells[rows])
-        settled: Any = groups.agg(how)
-        grid[settled.index] = settled
-        if job != "values":
-            return
-        differ = np.abs(numbers[rows] - grid[self.cells[rows]]) > 0
-        if differ.any() and not (merge or self.options.repeats):
-            at, column = np.argwhere(differ)[0]
-            row = int(rows[at])
-            raise DataError(
-                f'Dates repeat: "{_owner(self.roles, row, column)}" has more than one value on '
-                f"{stamp(self.reader.times[row])}: {numbers[row, column]:.10g} and "
-                f"{grid[self.cells[row], column]:.10g}. {self._way_out()}"
-            )
-        kept = "Trades that share a time are merged" if merge else f"Of rows that repeat, the {how}"
-        self.reader.notes.append(f"{kept}{'' if merge else ' is kept'}: {len(rows):,} rows.")
-
-    def _way_out(self) -> str:
-        """The option that settles these very rows."""
-        table, times = self.reader.table, self.reader.times
-        unnamed = self.roles.assets is None and self.twice.mean() > 0.3
-        for label, column in zip(table.labels[:FEW_COLUMNS], table.columns, strict=False):
-            if not label or role(label) not in ("", "asset"):
-                continue
-            names, codes = distinct_names(column)
-            if pd.Index(self.cells * len(names) + codes).has_duplicates:
-                continue
-            counts = np.bincount(codes)
-            named = is_whole(column) or (is_text(column) and not names[0][-1:].isdigit())
-            if unnamed and named and len(names) <= 2 * np.bincount(self.cells).max():
-                return f'If "{label}" names the assets, set {setting("asset_column", label)}.'
-            if named and 2 * counts.max() >= len(codes) > 2:
-                where = [self.options.where, f"{label}={names[counts.argmax()]}"]
-                return (
-                    f'They differ in "{label}". Keep one kind of row, as in '
-                    f"{setting('where', ' and '.join(filter(None, where)))}."
-                )
-        if self.trades:
-            return f"If these are trades, make bars of them, as in {setting('resample', '1min')}."
-        hint = f" If each row is for one asset, set {setting('asset_column')}." if unnamed else ""
-        repeated = times[self.twice]
-        if not times.is_normalized and (repeated.hour < 4).all() and not self.options.timezone:
-            hint = f" If the clocks went back then, set {setting('timezone')}."
-        return f"Keep the first or the last, as in {setting('repeats', 'last')}.{hint}"
+def _way_out(reader: Reader, roles: Roles, cells: Ints, options: DataOptions) -> str:
+    """The option that settles these very repeats."""
+    table, twice = reader.table, pd.Index(cells).duplicated(keep=False)
+    unnamed = roles.assets is None and twice.mean() > 0.3
+    for label, column in zip(table.labels[:FEW_COLUMNS], table.columns, strict=False):
+        if not label or role(label) not in ("", "asset"):
+            continue
+        names, codes = distinct_names(column)
+        are_codes = is_whole(column) or not are_numbers(strings(names[:20])).any()
+        if not are_codes or pd.Index(cells * len(names) + codes).has_duplicates:
+            continue
+        if unnamed and len(names) <= 2 * np.bincount(cells).max():
+            return f'If "{label}" names the assets, set {setting("asset_column", label)}.'
+        if 2 * (counts := np.bincount(codes)).max() >= len(codes):
+            where = " and ".join(filter(None, (options.where, f"{label}={names[counts.argmax()]}")))
+            return f'They differ in "{label}". Keep one kind, as in {setting("where", where)}.'
+    hint = f" If each row is for one asset, set {setting('asset_column')}." if unnamed else ""
+    if not (reader.times.is_normalized or options.timezone) and reader.times[twice].hour.max() < 4:
+        hint = f" If the clocks went back then, set {setting('timezone')}."
+    return f"Keep the first or the last, as in {setting('repeats', 'last')}.{hint}"
