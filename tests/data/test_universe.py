@@ -17,6 +17,9 @@ def members(tmp_path, text):
     "text",
     [
         "asset,start,end\nA,2020-01-01,2024-01-17\nNA,2024-01-18,\nA,2024-01-25,\nGONE,,\n",
+        "Members of the index\nAs of 2024, from the vendor\n\nTicker,Start,End\n"
+        "A,,2024-01-17\nNA,2024-01-18,\nA,2024-01-25,\nGONE,,\n",
+        "Members,,,\ndate,A,NA,GONE\n2023-12-31,1,0,1\n2024-01-18,0,1,\n2024-01-25,1,1,0\n",
         "From;To;Ticker\n;17.01.2024;A\n18.01.2024;;NA\n25.01.2024;31.12.2030;A\n;;GONE\n",
         "date,asset\n2023-12-31,A\n2024-01-18,NA\n2024-01-25,A\n2024-01-25,NA\n2024-01-25,GONE\n",
         'date,tickers\n2024-01-25,"A,NA,GONE"\n2023-12-31,A\n2024-01-18,NA\n',
@@ -57,6 +60,30 @@ def test_top_ranks_by_trailing_unadjusted_value_and_never_counts_the_index():
     value = rows.assign(value=rows.Close * rows.Volume).pivot_table("value", "Date", "Ticker")
     ranks = value.drop(columns="SPY").rolling(5, min_periods=1).sum().rank(axis=1, ascending=False)
     np.testing.assert_array_equal(market.members[:, :6], ranks.loc["2023-02-01":] <= 3)
+
+
+@pytest.mark.parametrize("options", [{}, {"resample": "weekly"}, {"column": "Adj Close"}])
+def test_a_later_split_does_not_change_the_top(options):
+    rows = traded().assign(**{"Adj Close": lambda t: t.Close})
+    split = rows.assign(**{"Adj Close": rows.Close / np.where(rows.Ticker < "D", 1000, 1)})
+    one, other = (lw.read_market(t, top=3, top_window=2, **options) for t in (rows, split))
+    np.testing.assert_array_equal(one.members, other.members)
+
+
+@pytest.mark.parametrize("options", [{}, {"resample": "weekly"}])
+def test_top_cuts_a_file_of_more_assets_than_a_universe_may_have(options):
+    rows = long(prices([f"T{n}" for n in range(14_000)], 8)).assign(Volume=lambda t: t.index + 1.0)
+    assert (lw.read_market(rows, top=500, **options).members.sum(axis=1) == 500).all()
+    with pytest.raises(lw.DataError, match="top=500"):
+        lw.read_market(rows, **options)
+
+
+def test_assets_are_chosen_by_name():
+    frame = WIDE.assign(Oil=-37.0)
+    market = lw.read_market(frame, assets="NA", index="SPY")
+    assert (market.assets, market.index) == (("NA",), "SPY")
+    with pytest.raises(lw.OptionError, match='Did you mean "Oil"'):
+        lw.read_market(frame, assets=["A", "oil"])
 
 
 def test_top_does_not_look_ahead():

@@ -1,17 +1,14 @@
 """Numbers by time and asset."""
 
 import datetime as dt
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from itertools import compress
 from typing import Any, Self
 
-import numpy as np
 import pandas as pd
 
-from lagwise.core.arrays import Bools, Floats, Ints
-from lagwise.core.clock import stamp
-from lagwise.core.errors import DataError
+from lagwise.core.arrays import Bools, Floats
 from lagwise.data.options import DataOptions
 
 ARRAYS = ("values", "volume", "traded", "close", "open", "high", "low", "spread")
@@ -82,17 +79,3 @@ def rows_between(times: pd.DatetimeIndex, options: DataOptions) -> range:
     """The rows from `options.start` to `options.end`."""
     first = _row_at(times, options.start, last=False) if options.start else 0
     return range(first, _row_at(times, options.end, last=True) if options.end else len(times))
-
-
-def require_once(
-    cells: Ints, times: pd.DatetimeIndex, names: Sequence[str], hint: str = ""
-) -> None:
-    """Refuse two values for one cell. `cells` are places in an array of shape (times, names)."""
-    seen = np.zeros(len(times) * len(names), bool)
-    seen[cells] = True
-    if np.count_nonzero(seen) < len(cells):
-        row, column = divmod(int(cells[pd.Index(cells).duplicated()][0]), len(names))
-        raise DataError(
-            f'Dates repeat: "{names[column]}" has more than one value on {stamp(times[row])}. '
-            f"Remove the duplicate.{hint}"
-        )

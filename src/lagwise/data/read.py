@@ -20,7 +20,7 @@ from lagwise.data.calendars.periods import DAY, INSTANT, length_of, name_of
 from lagwise.data.calendars.tick_bars import tick_bars
 from lagwise.data.index import beside, with_index
 from lagwise.data.market import Market
-from lagwise.data.options import DataOptions, setting
+from lagwise.data.options import DataOptions, Names, setting
 from lagwise.data.panel import Panel, rows_between
 from lagwise.data.reading.files import find_files, naming
 from lagwise.data.reading.folders import read_panels
@@ -66,6 +66,10 @@ def _is_path(source: Source) -> TypeGuard[str | os.PathLike[str]]:
     return isinstance(source, str | os.PathLike)
 
 
+def _is_file(name: str) -> bool:
+    return os.path.isfile(os.path.expanduser(name))  # noqa: PTH111, PTH113 (any text is safe here)
+
+
 def _named(source: Source) -> AbstractContextManager[None]:
     return naming(source) if _is_path(source) else nullcontext()
 
@@ -73,6 +77,8 @@ def _named(source: Source) -> AbstractContextManager[None]:
 def _parts(source: Source, options: DataOptions, option: str = "kind") -> list[Part]:
     """Prices or simple returns up to `options.end`. Earlier bars than `options.start` are kept."""
     name = Path(source).name if _is_path(source) else "the frame"
+    if options.assets and options.index and not _is_file(options.index):
+        options = replace(options, assets=(*options.assets, options.index))
     if options.resample is not None and holds_ticks(source, options):
         length = min(length_of(options.resample), DAY)
         panel = tick_bars(ticks_of(source, options), name_of(length), options)
@@ -90,6 +96,8 @@ def _parts(source: Source, options: DataOptions, option: str = "kind") -> list[P
             f"{setting('resample', '1min')}, or use lw.read_ticks."
         ) from None
     with _named(source):
+        if options.assets is not None:
+            panels, files = _only(panels, files, options.assets)
         parts = parts_of(panels, files, options)
         if options.resample is None:  # checked as one table, which is quicker for many files
             whole = merged(aligned(parts, None, options.stamped), options)
@@ -154,8 +162,22 @@ def _joined(panels: list[Panel], options: DataOptions) -> Panel:
     return panel.noting(f"Bars are {options.resample}, each dated by its last day.")
 
 
+def _only(panels: list[Panel], files: list[str], names: Names) -> tuple[list[Panel], list[str]]:
+    """These assets, on the bars that any of them has."""
+    known = dict.fromkeys(name for panel in panels for name in panel.names)
+    for name in names:
+        if name not in known:
+            hint = suggest(name, known, most=8)
+            raise OptionError(f'"{name}" is not among the assets. {hint}')
+    chosen = (panel.columns(np.isin(panel.names, names)) for panel in panels)
+    panels = [panel.rows(~np.isnan(panel.values).all(axis=1)) for panel in chosen]
+    if not any(used := [len(panel.times) > 0 for panel in panels]):
+        raise DataError(f"{some(names)}: no numbers, only missing values. Choose other assets.")
+    return list(compress(panels, used)), list(compress(files, used))
+
+
 def _with_index_file(parts: list[Part], index: str, options: DataOptions) -> Panel:
-    if not os.path.isfile(os.path.expanduser(index)):  # noqa: PTH111, PTH113 (any text is safe here)
+    if not _is_file(index):
         names = [name for part in parts for name in part.panel.names]
         raise OptionError(
             f'data.index is "{index}", which is neither an asset nor a file. '

@@ -12,6 +12,7 @@ from lagwise.data.market import Market
 from lagwise.data.quality.checks import findings
 from lagwise.data.quality.fault import Fault, count
 from lagwise.data.read import Source, read_market
+from lagwise.kernels.units import CLOSED
 from lagwise.reports.text import plain
 
 
@@ -55,18 +56,20 @@ class Inspection:
         """A row per column of the market.
 
         `first` and `last` are its priced times, `bars` counts those and `missing` the others
-        between them; `volatility` is yearly; `worst` and `best` are single returns.
+        between them, regular closures aside; `volatility` is yearly; `worst` and `best` are single returns.
         """
         market = self.market
         returns = pd.DataFrame(market.values, copy=False)
         bars = market.priced.sum(axis=0)
         first = market.priced.argmax(axis=0)
         last = len(market) - 1 - market.priced[::-1].argmax(axis=0)
+        rows = np.arange(len(market))[:, None]
+        missing = (market.status > CLOSED) & (rows > first) & (rows < last) & (bars > 0)
         columns = {
             "first": market.times[first].where(bars > 0),
             "last": market.times[last].where(bars > 0),
             "bars": bars,
-            "missing": np.where(bars > 0, last - first + 1 - bars, 0),
+            "missing": missing.sum(axis=0),
             "volatility": returns.std().to_numpy() * market.periods_per_year**0.5,
             "worst": returns.min().to_numpy(),
             "best": returns.max().to_numpy(),

@@ -161,6 +161,17 @@ def test_a_bad_row_before_the_start_blocks_nothing(options):
         lw.read_market(frame, start="2020-04", **options)
 
 
+def test_weeks_go_into_the_month_in_which_they_close():
+    fridays = prices(["A"], 30, start="2024-01-05", freq="W-FRI")
+    expected = fridays.resample("ME").last()
+    sundays, mondays = fridays.shift(-5, "D"), fridays.shift(-4, "D")
+    with pytest.raises(lw.DataError, match="stamped="):
+        lw.read_market(sundays, resample="monthly")
+    for weeks, stamped in ((sundays, "start"), (mondays, None), (fridays, None)):
+        market = lw.read_market(weeks, resample="monthly", stamped=stamped)
+        np.testing.assert_array_equal(market.prices, expected)
+
+
 def test_days_are_not_given_in_hours():
     assert len(lw.read_market(prices(), resample="24h")) == 40
     with pytest.raises(lw.OptionError, match="weekly"):

@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 import lagwise as lw
-from lagwise.data.quality.checks import findings
+from lagwise.data.quality.checks import closes_apart, findings
 
 
 def clean(bars=500, assets=12, seed=0):
@@ -18,7 +18,8 @@ def clean(bars=500, assets=12, seed=0):
 
 
 def found(frame):
-    return {finding.kind: finding for finding in findings(lw.Market.from_prices(frame))}
+    market = lw.Market.from_prices(frame, max_gap="90D")
+    return {finding.kind: finding for finding in findings(market)}
 
 
 @pytest.mark.parametrize(("bars", "assets"), [(60, 300), (500, 12), (3000, 40), (300, 1500)])
@@ -94,8 +95,99 @@ def test_outages_are_absent_rows_and_nights_and_lunches_are_not():
         assert case.time == pd.Timestamp("2024-02-06 09:00")
 
 
-def test_survivors():
-    assert list(found(clean(1500).iloc[:, :-1])) == ["survivors"]
+def test_survivors_are_told_from_indices():
+    calm = clean(1500).iloc[:, :-1]
+    calm.iloc[100:120, 0] = calm.iloc[99, 0]
+    wild = calm**2
+    assert list(found(wild)) == list(found(wild.add_prefix("Firm "))) == ["survivors", "stale"]
+    assert list(found(calm)) == ["stale", "survivors"]
+    assert list(found(calm.add_prefix("Sector "))) == ["stale"]
+    deciles = (calm**0.2).mul(calm.S1**0.8, axis=0)
+    assert "survivors" not in found(deciles)
+
+
+def test_coins_do_not_split():
+    coins = clean().set_axis(pd.date_range("2020-01-01", periods=500))
+    coins.iloc[204:, 3] *= 2
+    assert list(found(coins)) == ["jumps"]
+    stocks = coins.assign(S3=coins.S3.where(coins.index.day_of_week < 5))
+    assert list(found(stocks)) == ["splits"]
+
+
+@pytest.mark.parametrize("ago", [1, 2, 3])
+def test_a_split_in_the_last_bars_comes_first(ago):
+    frame = clean()
+    for column in range(5):
+        frame.iloc[100 + 50 * column :, column] /= 20
+    assert not found(frame)["splits"].recent
+    frame.iloc[-ago:, 8] /= 10
+    fault = found(frame)["splits"]
+    assert fault.recent
+    assert fault.cases[0][:2] == ("S8", frame.index[-ago])
+
+
+def test_a_price_frozen_at_the_end_comes_first():
+    frame = clean()
+    frame.iloc[100:140, :5] = frame.iloc[99, :5]
+    frame.iloc[-8:, 2] = frame.iloc[-9, 2]
+    coin = clean(700, 2, seed=1).S0.set_axis(pd.date_range("2020-01-01", periods=700))
+    for table in (frame, pd.concat([frame, coin.rename("BTC")], axis=1, sort=True)):
+        fault = found(table)["stale"]
+        assert fault.recent
+        assert fault.cases[0].asset == "S2"
+        assert "the last 8 bars" in str(fault)
+
+
+def test_weekends_beside_coins_are_no_fault():
+    frame = clean(400, 34).set_axis(pd.date_range("2021-01-04", periods=400))
+    frame.loc[(frame.index.day_of_week >= 5) | (frame.index == "2021-07-05"), "S4":] = np.nan
+    assert found(frame) == {}
+    assert not lw.inspect(frame).assets.missing.any()
+
+
+@pytest.mark.parametrize("beside", ["a coin", "empty rows", "another zone"])
+def test_nights_and_lunches_beside_other_hours_are_no_fault(beside):
+    times = pd.date_range("2024-02-19", periods=96 * 42, freq="15min", tz="UTC")
+    frame = (clean(len(times) + 40, 7)[40:] ** 0.1).set_axis(times).iloc[:, :6]
+
+    def shut(zone):
+        local = times.tz_convert(zone)
+        return ~local.hour.isin([9, 10, 11, 13, 14, 15]) | (local.day_of_week >= 5)
+
+    frame.loc[shut("America/New_York"), "S1":] = np.nan
+    if beside != "a coin":
+        frame.loc[shut("Asia/Tokyo" if beside == "another zone" else "America/New_York"), "S0"] = (
+            np.nan
+        )
+    assert found(frame if beside == "empty rows" else frame.dropna(how="all")) == {}
+
+
+def test_bars_that_get_shorter_leave_no_hole():
+    frame = clean()
+    assert "absent-rows" not in found(pd.concat([frame[:200:21], frame[210:]]))
+
+
+def test_a_halt_and_a_delisting_are_told_apart():
+    frame = clean()
+    frame.iloc[100:120, 1] = frame.iloc[100:300, 2] = np.nan
+    cases = found(frame)["gaps"].cases
+    assert {case.asset: "new listing" in case.detail for case in cases} == {"S1": False, "S2": True}
+
+
+def test_early_closes_show_in_the_returns_of_daily_bars_only():
+    frame = clean()
+    assert closes_apart(lw.Market.from_prices(frame)) == ()
+    frame["S1"] = frame.S1.shift()
+    assert closes_apart(lw.Market.from_prices(frame)) == ("S1",)
+    minutes = frame.set_axis(pd.date_range("2024-01-01", periods=500, freq="min"))
+    assert closes_apart(lw.Market.from_prices(minutes)) == ()
+
+
+def test_a_total_loss_after_which_an_asset_trades():
+    returns = clean().pct_change()
+    returns.iloc[200, 3] = -1
+    (fault,) = findings(lw.Market.from_returns(returns))
+    assert (fault.kind, fault.assets) == ("zeros", ("S3",))
 
 
 def test_findings_are_ranked_and_one_line_each():

@@ -167,16 +167,19 @@ def _with_sides(parts: Sequence[Part], stamped: Side | None) -> list[Part]:
         side = shared_side(shortest.panel.times, longest.panel.times, longest.length)
         shown = {side} if side else {"start", "end"}
     if len(shown) > 1 and None in sides:
-        unknown = parts[sides.index(None)]
-        raise DataError(
-            f"T{unknown.bars[1:]} may be stamped by their start or by their end, and joining them "
-            f"depends on it. Set {setting('stamped', 'start')} or {setting('stamped', 'end')}."
-        )
+        raise _which_side(parts[sides.index(None)])
     usual = min(shown, default="start")
     return [
         replace(part, side=side or usual, length=part.length or longest.length)
         for part, side in zip(parts, sides, strict=True)
     ]
+
+
+def _which_side(part: Part) -> DataError:
+    return DataError(
+        f"T{part.bars[1:]} may be stamped by their start or by their end, and nothing tells. "
+        f"Set {setting('stamped', 'start')} or {setting('stamped', 'end')}."
+    )
 
 
 def _closes(part: Part) -> pd.DatetimeIndex:
@@ -233,12 +236,13 @@ def _on_days(parts: Sequence[Part], period: str | None, stamped: Side | None) ->
         period = name_of(longest.length or DAY)
         if period == "daily" or (alike and longest.anchor == "middle"):
             return [part.panel for part in parts]
+    differ = not alike or length_of(period) != longest.length
     panels = []
     for part in parts:
         panel, inside = part.panel, part.panel.times
         if part.intraday:
             inside = inside - INSTANT if _own_side(part, stamped) == "end" else inside
-        elif part.length and (stamped or not alike) and _starts(part, parts, stamped):
+        elif part.length and (stamped or differ) and _starts(part, parts, stamped):
             own = name_of(part.length)
             inside = last_weekdays(periods_of(inside + DAY, own))
             panel = panel.noting(f"The {own} bars are taken to be dated by their start.")
@@ -266,7 +270,9 @@ def _starts(part: Part, parts: Sequence[Part], stamped: Side | None) -> bool:
         return False
     if stamped is None and part.anchor == "sunday":
         known = [p for p in parts if p.anchor != "sunday" and (p.length or DAY) <= 7 * DAY]
-        stamped = sunday_side(_weekly(part), list(map(_weekly, known[:20]))) if known else None
+        if not known:
+            raise _which_side(part)
+        stamped = sunday_side(_weekly(part), list(map(_weekly, known[:20])))
     return stamped != "end"
 
 

@@ -1,17 +1,22 @@
-"""Faults in which cells are there: thin rows, absent rows, long gaps, and survivors."""
+"""Faults in which cells are there: thin rows, absent rows and long gaps.
+
+Regular closures, such as nights, lunch breaks and weekends, are none of these.
+"""
 
 from collections.abc import Iterator
 
 import numpy as np
 import pandas as pd
 
-from lagwise.core.arrays import Bools, Floats
-from lagwise.core.clock import days_between, stamp
+from lagwise.core.arrays import Bools, Ints
+from lagwise.core.clock import DAY, Moments, bar_length, days_between, is_intraday, stamp
 from lagwise.data.market import Market
 from lagwise.data.options import setting
-from lagwise.data.quality.fault import Case, Fault, count
+from lagwise.data.quality.fault import MOST_CASES, Case, Fault, count
+from lagwise.kernels.units import CLOSED, STALE
 
-_MOST_CASES = 1_000
+_LONGEST_HOLIDAY = 10  # days from one bar to the next
+_LONGEST_WEEKEND = 4
 
 
 def thin_rows(market: Market) -> Iterator[Fault]:
@@ -19,6 +24,12 @@ def thin_rows(market: Market) -> Iterator[Fault]:
     priced = np.count_nonzero(market.priced, axis=1)
     usual = pd.Series(priced).rolling(21, center=True, min_periods=1).median().to_numpy()
     empty = np.flatnonzero((4 * priced < usual) & (usual >= 4))
+    intraday = is_intraday(market.times)
+    if intraday:
+        empty = empty[~_recurs(market.times, empty)]
+    if len(empty):
+        closed = (market.status[empty] == CLOSED).sum(axis=1)
+        empty = empty[4 * priced[empty] < usual[empty] - closed]
     if len(empty):
         yield Fault(
             "empty-rows",
@@ -28,12 +39,14 @@ def thin_rows(market: Market) -> Iterator[Fault]:
             tuple(
                 Case(None, market.times[row], f"{priced[row]:,} of about {usual[row]:,.0f} assets")
                 for row in empty[np.argsort(priced[empty] - usual[empty], kind="stable")][
-                    :_MOST_CASES
+                    :MOST_CASES
                 ]
             ),
         )
     still = np.count_nonzero(market.values == 0, axis=1)
     filled = (still >= 0.8 * priced) & (priced >= 4) & (4 * priced >= usual)
+    if filled.any() and intraday:  # in short bars a few stand still by chance
+        filled &= (still.sum() / priced.sum()) ** still * len(market) < 0.01
     rows = np.flatnonzero(filled if market.hidden is None else filled & ~market.hidden)
     if len(rows):
         yield Fault(
@@ -43,23 +56,31 @@ def thin_rows(market: Market) -> Iterator[Fault]:
             f"windows with {setting('thin_bars', 0.5)}.",
             tuple(
                 Case(None, market.times[row], f"{still[row]:,} of {priced[row]:,} unchanged")
-                for row in rows[:_MOST_CASES]
+                for row in rows[:MOST_CASES]
             ),
         )
+
+
+def _recurs(times: pd.DatetimeIndex, rows: Ints) -> Bools:
+    """Whether that time of day is among `rows` again, a day or a week away.
+
+    A run must learn an asset's hours, so it misses a closure on the first day, or one that summer
+    time has just moved.
+    """
+    wall = Moments.of(times).wall[rows]
+    return np.isin(wall[:, None] + DAY * np.array([-7, -1, 1, 7]), wall).any(axis=1)
 
 
 def absent_rows(market: Market) -> Iterator[Fault]:
     """Holes in the calendar that are not nights, weekends or holidays."""
     if len(market) < 10:
         return
-    days = days_between(market.times)
-    step = np.median(days)
-    if step > 0.75:
-        holes = days > max(1.5 * step, step + 9)
-    elif market.periods_per_year * step > 360:  # round the clock
-        holes = days > 1.5 * step
-    else:
-        holes = (days > 10) | (days > 1.5 * step) & (np.diff(market.times.day) == 0) & _rare(days)
+    days, length = days_between(market.times), bar_length(market.times)
+    # Against the steps around it, since the bars may change their length.
+    step = pd.Series(days).rolling(7, center=True, min_periods=1).median().to_numpy()
+    holes = days > np.maximum(1.5 * step, step + _LONGEST_HOLIDAY - 1)
+    if is_intraday(market.times) and length >= pd.Timedelta(minutes=1):  # shorter ones are uneven
+        holes |= _outages(market.times, length)
     rows = np.flatnonzero(holes)
     if len(rows):
         yield Fault(
@@ -68,60 +89,63 @@ def absent_rows(market: Market) -> Iterator[Fault]:
             "Outages or closures. The next bar holds the whole move, and counts as one bar.",
             tuple(
                 Case(None, market.times[row], f"no row until {stamp(market.times[row + 1])}")
-                for row in rows[np.argsort(-days[rows], kind="stable")][:_MOST_CASES]
+                for row in rows[np.argsort(-days[rows], kind="stable")][:MOST_CASES]
             ),
         )
 
 
-def _rare(gaps: Floats) -> Bools:
-    """A lunch break comes every day."""
-    _, places, counts = np.unique(gaps, return_inverse=True, return_counts=True)
-    return counts[places] < 0.5 * max((gaps > 0.25).sum(), 3)
+def _outages(times: pd.DatetimeIndex, length: pd.Timedelta) -> Bools:
+    """By step, whether it skips bars within the usual hours, other than by closing early.
+
+    Those are the hours of a week before and after; or of a day, where the data is shorter.
+    """
+    instants, wall = Moments.of(times)
+    step = length // pd.Timedelta(microseconds=1)
+    holes = np.diff(instants) > 1.5 * step
+    skipped = np.stack([wall[:-1][holes] + step, wall[1:][holes] - step])
+    usual = np.zeros(skipped.shape, bool)
+    for days in (1, 7):
+        others = np.stack([skipped - days * DAY, skipped + days * DAY])
+        inside = (others >= wall[0]) & (others <= wall[-1])
+        present = (np.isin(others, wall) | ~inside).all(axis=0)
+        usual = np.where(inside.any(axis=0), present, usual)
+    same_day = skipped[0] // DAY == skipped[1] // DAY
+    holes[holes] = np.where(same_day, usual.any(axis=0), usual.all(axis=0))
+    return holes
 
 
-def listings(market: Market) -> Iterator[Fault]:
-    """Assets that come back after being delisted; and a panel in which none ever ends."""
+def gaps(market: Market) -> Iterator[Fault]:
+    """Assets that come back after a long halt, or after being delisted."""
     assets = len(market.columns)
     changes = np.flatnonzero(market.priced[1:] != market.priced[:-1])
     rows, columns = np.divmod(changes + assets, assets)
     order = np.argsort(columns, kind="stable")
     rows, columns = rows[order], columns[order]
-    returning = market.priced[rows[1:], columns[1:]] & (columns[1:] == columns[:-1])
-    back = np.flatnonzero(returning & (np.diff(rows) > market.max_gap))
+    back = np.flatnonzero(market.priced[rows[1:], columns[1:]] & (columns[1:] == columns[:-1]))
+    if not len(back):
+        return
     left, came, columns = rows[back] - 1, rows[back + 1], columns[back]
-    moves = np.full(len(back), np.nan)
+    status = market.status[came - 1, columns]
+    lasting = (market.times[came] - market.times[left]).days > _LONGEST_WEEKEND
+    kept = (status > STALE) | ((status == STALE) & lasting)
+    left, came, columns, earned = left[kept], came[kept], columns[kept], status[kept] == STALE
+    moves = np.full(len(left), np.nan)
     if market.prices is not None:
         before = market.prices[left, columns]
         np.divide(market.prices[came, columns] - before, before, out=moves, where=before > 0)
+    moves[earned] = market.values[came, columns][earned]
     cases = []
-    for at in np.lexsort((left - came, -np.abs(np.nan_to_num(moves))))[:_MOST_CASES]:
+    for at in np.lexsort((left - came, -np.abs(np.nan_to_num(moves))))[:MOST_CASES]:
         detail = f"back on {stamp(market.times[came[at]])}"
-        detail += "" if np.isnan(moves[at]) else f", {moves[at]:+z.0%} not counted"
+        detail += "" if np.isnan(moves[at]) else f", {moves[at]:+z.0%}"
+        detail += "" if earned[at] else ", as a new listing"
         cases.append(Case(market.columns[columns[at]], market.times[left[at]], detail))
     if cases:
         yield Fault(
             "gaps",
-            f"{count(len(back), 'gap')} of over {count(market.max_gap, 'bar')} in prices",
-            "Each counts as a delisting and a fresh start, so the move across it is never earned. "
-            f"If these are pauses in trading, raise {setting('max_gap')}.",
+            f"{count(len(left), 'long gap')} in prices",
+            "A holding cannot be sold during a gap, and takes the move when the price returns. "
+            f"After a gap of more than {setting('max_gap', market.max_gap)} the asset is a new "
+            "listing, and the move is never earned.",
             tuple(cases),
-        )
-    yield from _survivors(market)
-
-
-def _survivors(market: Market) -> Iterator[Fault]:
-    held = market.priced if market.members is None else market.priced & market.members
-    ever, still = held.any(axis=0), held[-market.max_gap - 1 :].any(axis=0)
-    years = (market.times[-1] - market.times[0]).days / 365.25
-    assets = int(ever.sum()) - (market.index is not None)
-    # Some 5% of listed stocks go in a year, so none going is a sign only over enough of them.
-    if assets >= 10 and years >= 1 and assets * years >= 40 and (ever == still).all():
-        late = int((ever & ~held[: market.max_gap + 1].any(axis=0)).sum())
-        yield Fault(
-            "survivors",
-            f"None of the {assets:,} assets ends in {years:.1f} years"
-            + (f", though {late:,} had a late start" if late else "")
-            + ": if they are stocks, funds or coins, these are likely survivors only",
-            "Assets chosen for having lasted drift upward, which flatters any rule that is long. "
-            "Add the delisted ones. Indices and portfolios are not affected.",
         )

@@ -5,7 +5,10 @@ from typing import NamedTuple, SupportsInt
 
 import pandas as pd
 
+from lagwise.core.abridged import Abridged
 from lagwise.core.clock import stamp
+
+MOST_CASES = 1_000
 
 
 class Case(NamedTuple):
@@ -27,22 +30,30 @@ class Fault:
     Attributes:
         kind: a fixed word for programs, such as "spikes" or "shifted".
         advice: why it matters, and what to do.
-        cases: worst first, with each asset's worst before any asset's second.
+        cases: worst first, with each asset's worst before any asset's second. Those in the last
+            bars, which bear on today's orders, come before all.
+        recent: whether there is such a case.
+        minor: whether it is likely to be harmless here.
+        behind: of "shifted": the assets whose closes come earlier than others'.
     """
 
     kind: str
     title: str
     advice: str
     cases: tuple[Case, ...] = ()
+    recent: bool = False
+    minor: bool = False
+    behind: tuple[str, ...] = ()
 
     @property
     def assets(self) -> tuple[str, ...]:
         return tuple(dict.fromkeys(case.asset for case in self.cases if case.asset is not None))
 
     def __str__(self) -> str:
-        shown = "; ".join(map(str, self.cases[:3]))
+        every = [" ".join(str(case).split()) for case in self.cases]
+        shown = "; ".join(every[:3])
         rest = f"; and {len(self.cases) - 3:,} more" if len(self.cases) > 3 else ""
-        return " ".join(f"{self.title}{': ' * bool(shown)}{shown}{rest}.".split())
+        return Abridged(f"{self.title}{': ' * bool(shown)}{shown}{rest}.", every)
 
 
 def count(number: SupportsInt, noun: str) -> str:

@@ -6,14 +6,14 @@ import numpy as np
 import pandas as pd
 
 from lagwise.core.arrays import Bools, Floats, Ints
-from lagwise.core.clock import stamp
+from lagwise.core.clock import bar_length, stamp
 from lagwise.data.market import Market
-from lagwise.data.quality.fault import Case, Fault, count
+from lagwise.data.quality.fault import MOST_CASES, Case, Fault, count
 
 _SPLITS = np.array([1.5, 2, 3, 4, 5, 6, 7, 8, 10, 15, 20, 25, 30, 40, 50, 100, 1000])
 _NEIGHBOURS = np.r_[-30:-3, 4:31]
 _MOST_MOVES = 20_000  # the largest are examined
-_MOST_CASES = 1_000
+_RECENT_BARS = 10
 
 
 def _outliers(returns: Floats) -> tuple[Ints, Ints, Floats]:
@@ -65,16 +65,22 @@ def jumps(market: Market) -> Iterator[Fault]:
     ratio = _SPLITS[misses.argmin(axis=1)]
     # Many stocks have lost a third in a day, so 3 for 2 must fit more closely, in calmer times.
     mild = ratio < 2
-    near_ratio = misses.min(axis=1) < np.clip(3 * usual, 0.02, 0.06) * np.where(mild, 0.5, 1)
+    # Hardly any have lost four fifths, so there the day's own move may be larger.
+    leeway = np.select([mild, ratio < 5], [0.5, 1], 2)
+    near_ratio = misses.min(axis=1) < np.clip(3 * usual, 0.02, 0.06) * leeway
     split = lasting & near_ratio & ((moves < 0) | ~mild) & (size > np.where(mild, 25, 12) * usual)
+    if split.any():
+        split &= ~_never_close(market)[columns]
     jump = lasting & ~split & (size > 0.35) & (size > 20 * usual)
+
+    recent = rows >= len(market) - _RECENT_BARS
 
     def cases(chosen: Bools, detail: Callable[[int], str]) -> tuple[Case, ...]:
         def case(at: int) -> Case:
             move = f"{returns[rows[at], columns[at]]:+.0%}{detail(at)}"
             return Case(market.columns[columns[at]], market.times[rows[at]], move)
 
-        return _ranked(np.flatnonzero(chosen), columns, size, case)
+        return _ranked(np.flatnonzero(chosen), columns, size, recent, case)
 
     def among(chosen: Bools) -> str:
         return f" in {count(len(set(columns[chosen])), 'asset')}"
@@ -89,6 +95,7 @@ def jumps(market: Market) -> Iterator[Fault]:
             f"Likely bad ticks, {count(spike.sum(), 'spike')} soon reversed{among(spike)}",
             "A strategy earns the false move and its reversal. Correct or blank those prices.",
             cases(spike, lambda at: f", undone on {stamp(market.times[rows[at] + back[at]])}"),
+            recent=bool(recent[spike].any()),
         )
     if split.any():
         yield Fault(
@@ -96,6 +103,7 @@ def jumps(market: Market) -> Iterator[Fault]:
             f"Likely unadjusted splits, {count(split.sum(), 'move')}{among(split)}",
             "A real crash can look the same. Check each, and use adjusted prices.",
             cases(split, as_split),
+            recent=bool(recent[split].any()),
         )
     if jump.any():
         yield Fault(
@@ -103,7 +111,17 @@ def jumps(market: Market) -> Iterator[Fault]:
             f"{count(jump.sum(), 'very large move')} that lasted{among(jump)}",
             "These may be news, or unadjusted spin-offs and splits. Check the largest.",
             cases(jump, lambda _: ""),
+            recent=bool(recent[jump].any()),
         )
+
+
+def _never_close(market: Market) -> Bools:
+    """The assets that move on Saturdays and on Sundays. Those are coins, which do not split."""
+    if bar_length(market.times) > pd.Timedelta(days=1):
+        return np.zeros(len(market.columns), bool)
+    weekdays = market.times.day_of_week
+    moves = [(np.abs(market.values[weekdays == day]) > 0).sum(axis=0) for day in (2, 5, 6)]
+    return np.asarray(2 * np.minimum(moves[1], moves[2]) > moves[0])
 
 
 def zero_prices(market: Market) -> Iterator[Fault]:
@@ -120,30 +138,35 @@ def zero_prices(market: Market) -> Iterator[Fault]:
     if len(again):
         yield Fault(
             "zeros",
-            f"{count(len(again), 'price')} of zero, after which the asset trades again",
-            "A zero counts as a total loss. If it marks a missing price, leave the cell empty.",
-            _ranked(again, columns, -rows, case),
+            f"{count(len(again), 'return')} of -100%, after which the asset trades again",
+            "That counts as a total loss. If it marks a missing price, leave the cell empty.",
+            _ranked(again, columns, -rows, rows >= len(market) - _RECENT_BARS, case),
         )
 
 
 def stale_prices(market: Market) -> Iterator[Fault]:
     """Runs of five or more zero returns, and assets that stand still on a fifth of their bars."""
     bars, assets = market.values.shape
-    rows, columns = np.divmod(np.flatnonzero(market.values == 0), assets)
-    share = np.bincount(columns, minlength=assets) / np.maximum(market.priced.sum(axis=0), 20)
-    cells = np.sort(columns * (bars + 1) + rows)
-    starts = np.flatnonzero(np.diff(cells, prepend=-2) != 1)
-    lengths = np.diff(starts, append=len(cells))
-    columns, rows = np.divmod(cells[starts], bars + 1)
+    columns, rows = np.divmod(np.flatnonzero(market.values.T == 0), bars)
+    if not len(rows):
+        return
+    # A run goes on over bars without a price, as when a fund is shut and the coins beside it trade.
+    so_far = market.priced.cumsum(axis=0, dtype=np.int32)
+    share = np.bincount(columns, minlength=assets) / np.maximum(so_far[-1], 20)
+    starts = np.flatnonzero(np.diff(columns * (bars + 2) + so_far[rows, columns], prepend=-2) != 1)
+    lengths = np.diff(starts, append=len(rows))
+    columns, rows, lasts = columns[starts], rows[starts], rows[starts + lengths - 1]
+    frozen = (so_far[lasts, columns] == so_far[-1, columns]) & (lasts >= bars - _RECENT_BARS)
     # A coarse tick makes short runs by chance: ask for one that this asset's share would not.
-    chance = np.minimum(share[columns], 0.2) ** lengths * bars
-    longest = pd.Series(lengths).groupby(columns).transform("idxmax").to_numpy() == np.arange(
-        len(rows)
-    )
-    stale = np.flatnonzero(longest & (((lengths >= 5) & (chance < 0.01)) | (share[columns] > 0.2)))
+    chance = np.minimum(share[columns], 0.2) ** lengths * np.where(frozen, 1, bars)
+    telling = (lengths >= 5) & (chance < 0.01)
+    frozen &= telling
+    worst = pd.Series(lengths + bars * frozen).groupby(columns).idxmax().to_numpy()
+    stale = worst[telling[worst] | (share[columns[worst]] > 0.2)]
 
     def case(at: int) -> Case:
-        detail = f"{count(lengths[at], 'bar')} running, {share[columns[at]]:.0%} of all its bars"
+        run = f"the last {lengths[at]:,} bars" if frozen[at] else count(lengths[at], "bar")
+        detail = f"for {run}, and on {share[columns[at]]:.0%} of all its bars"
         return Case(market.columns[columns[at]], market.times[rows[at]], f"unchanged {detail}")
 
     if len(stale):
@@ -152,19 +175,20 @@ def stale_prices(market: Market) -> Iterator[Fault]:
             f"Stale prices in {count(len(stale), 'asset')}",
             "A stale price catches up later, so it seems to lag, and cannot be traded. Leave "
             "missing prices empty, or drop the asset.",
-            _ranked(stale, columns, lengths + 100 * share[columns], case),
+            _ranked(stale, columns, lengths + 100 * share[columns], frozen, case),
+            recent=bool(frozen.any()),
         )
 
 
 def _ranked(
-    chosen: Ints, columns: Ints, size: Floats | Ints, case: Callable[[int], Case]
+    chosen: Ints, columns: Ints, size: Floats | Ints, recent: Bools, case: Callable[[int], Case]
 ) -> tuple[Case, ...]:
-    """The assets with the most at fault first, one case each; then their second cases, and on."""
+    """Recent cases; the assets with the most at fault, one case each; their second cases."""
     table = pd.DataFrame({"asset": columns[chosen], "size": size[chosen]}, chosen)
     table = table.sort_values("size", ascending=False, kind="stable")
     by_asset = table.groupby("asset")["size"]
-    order = np.lexsort((-by_asset.transform("sum"), by_asset.cumcount()))
-    return tuple(map(case, table.index[order[:_MOST_CASES]]))
+    order = np.lexsort((-by_asset.transform("sum"), by_asset.cumcount(), ~recent[table.index]))
+    return tuple(map(case, table.index[order[:MOST_CASES]]))
 
 
 def _logs(returns: Floats) -> Floats:

@@ -30,15 +30,16 @@ class _Pair(NamedTuple):
 def pair_faults(market: Market) -> Iterator[Fault]:
     """Each asset's likeliest partners come from two matrix products; only those are measured."""
     bars, assets = market.values.shape
-    if assets < 2 or bars <= _FEWEST_BARS:
-        return
-    rows = _stretches(bars, max(_MOST_CELLS // assets, 500))
-    scores, seen = _standardised(market.values[rows])
-    with single_threaded():
-        twins, leaders, laggers = _partners(scores)
-    if found := _duplicates(market, scores, seen, twins):
-        yield found
-    if found := _shifted(market, scores, seen, leaders, laggers):
+    pairs = []
+    if assets >= 2 and bars > _FEWEST_BARS:
+        rows = _stretches(bars, max(_MOST_CELLS // assets, 500))
+        scores, seen = _standardised(market.values[rows])
+        with single_threaded():
+            twins, leaders, laggers = _partners(scores)
+        if found := _duplicates(market, scores, seen, twins):
+            yield found
+        pairs = _out_of_step(scores, seen, leaders, laggers)
+    if found := _shifted(market, pairs):
         yield found
 
 
@@ -108,9 +109,7 @@ def _duplicates(market: Market, scores: Singles, seen: Any, twins: Ints) -> Faul
     )
 
 
-def _shifted(
-    market: Market, scores: Singles, seen: Any, leaders: Ints, laggers: Ints
-) -> Fault | None:
+def _out_of_step(scores: Singles, seen: Any, leaders: Ints, laggers: Ints) -> list[_Pair]:
     """Real leads are weak beside the same bar's correlation. A shift moves that correlation."""
     pairs = []
     candidates = {*enumerate(laggers.tolist()), *((b, a) for a, b in enumerate(leaders.tolist()))}
@@ -126,14 +125,20 @@ def _shifted(
             same, _ = _correlation(scores, seen, leader, lagger, 0)
             if lagged > (0.8 if lagged > 0.3 else 1) * abs(same):
                 pairs.append(_Pair(leader, lagger, lagged, same))
+    return pairs
+
+
+def _shifted(market: Market, pairs: list[_Pair]) -> Fault | None:
     if not pairs:
         return None
+    laggers = [market.columns[pair.lagger] for pair in sorted(pairs, key=lambda pair: -pair.lagged)]
     return Fault(
         "shifted",
         "Lagged correlations so strong that shifted dates or different closing times are likely",
         "A lead that comes from the clock cannot be traded. Check the dates; for markets that "
         "close at different times, keep a delay of at least one bar, or use weekly bars.",
         tuple(_blamed(pairs, market.columns)),
+        behind=tuple(dict.fromkeys(laggers)),
     )
 
 
