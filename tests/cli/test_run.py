@@ -24,7 +24,7 @@ def test_run_prints_a_verdict_and_writes_what_python_gives(command, prices_file)
     strategy = lw.strategies.LeadLagBaskets(lw.detectors.DTWKMedoids())
     plan = lw.Plan(strategy, lw.Sizing(hold=7, vol_target=0.15))
     result = lw.backtest(plan, lw.read_market(prices_file, index="SPY"), cache=False)
-    assert done.stdout.strip().endswith(result.verdict)
+    assert done.stdout.strip().startswith(result.verdict)
     assert {path.name for path in Path("runs/a").iterdir()} >= FILES
     assert json.loads(Path("runs/a/metrics.json").read_text()) == result.metrics
     returns = pd.read_csv("runs/a/returns.csv", converters={"net": float})

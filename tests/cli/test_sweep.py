@@ -31,11 +31,11 @@ def scenario(tmp_path):
     return path
 
 
-def test_a_sweep_ends_in_a_verdict_and_its_folder_reproduces_it(command, scenario):
+def test_a_sweep_opens_with_a_verdict_and_its_folder_reproduces_it(command, scenario):
     done = command("sweep", scenario, "--out", "swept")
     saved = lw.load_run("swept")
     assert done.returncode == 0
-    assert done.stdout.strip().endswith(saved.verdict)
+    assert done.stdout.strip().startswith(saved.verdict)
     assert len(saved.table) == 4
     assert_same(saved, lw.load_scenario("swept/scenario.toml").sweep(cache=False))
 

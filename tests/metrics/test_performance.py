@@ -2,10 +2,10 @@
 
 import math
 
+import empyrical
 import numpy as np
 import pandas as pd
 import pytest
-from scipy import stats
 
 import lagwise as lw
 from lagwise.metrics import performance
@@ -75,11 +75,9 @@ def test_the_other_figures_by_their_formulas():
     r = np.random.default_rng(0).standard_t(4, 300) * 0.01 + 0.001
     equity = np.cumprod([1, *(1 + r)])
     cagr, drawdown = equity[-1] ** (252 / 300) - 1, min(equity / np.maximum.accumulate(equity)) - 1
-    ratio, skew, kurtosis = r.mean() / r.std(ddof=1), stats.skew(r), stats.kurtosis(r, fisher=False)
-    z = ratio * math.sqrt(299 / (1 - skew * ratio + (kurtosis - 1) * ratio**2 / 4))
+    ratio = r.mean() / r.std(ddof=1)
     expected = {
         "sharpe": ratio * math.sqrt(252),
-        "p_value": stats.norm.sf(z),
         "cagr": cagr,
         "calmar": -cagr / drawdown,
         "total_return": equity[-1] - 1,
@@ -90,6 +88,25 @@ def test_the_other_figures_by_their_formulas():
     }
     metrics = held(r).metrics
     assert {key: metrics[key] for key in expected} == pytest.approx(expected)
+
+
+@pytest.mark.parametrize(
+    ("metric", "name"),
+    [
+        (performance.Sharpe, "sharpe_ratio"),
+        (performance.Sortino, "sortino_ratio"),
+        (performance.CAGR, "cagr"),
+        (performance.Volatility, "annual_volatility"),
+        (performance.DownsideDeviation, "downside_risk"),
+        (performance.MaxDrawdown, "max_drawdown"),
+        (performance.Calmar, "calmar_ratio"),
+        (performance.TotalReturn, "cum_returns_final"),
+    ],
+)
+def test_figures_agree_with_empyrical(metric, name):
+    for returns in np.random.default_rng(0).standard_t(4, (5, 300)) * 0.02:
+        expected = getattr(empyrical, name)(returns)
+        assert metric().measure(pd.Series(returns), 252) == pytest.approx(expected, rel=1e-12)
 
 
 @pytest.mark.parametrize("rate", [0.001, 0.0, -0.001])

@@ -5,25 +5,28 @@ from itertools import combinations
 
 import numpy as np
 import pytest
-from arch.bootstrap import StationaryBootstrap
+from arch.bootstrap import SPA
 from hypothesis import given
 from hypothesis import strategies as st
-from scipy import stats
+from scipy import signal, stats
 
 from lagwise.metrics import search
+from lagwise.metrics.sharpe import Returns
 
 
 def sharpe(returns):
     return returns.mean(axis=0) / returns.std(axis=0, ddof=1)
 
 
-def plain_deflated_sharpe(returns):
-    ratios = sharpe(returns)
-    best, n, gamma = returns[:, ratios.argmax()], len(ratios), 0.5772156649015329
+def plain_luckiest(ratios):
+    n, gamma = len(ratios), 0.5772156649015329
     highest = (1 - gamma) * stats.norm.ppf(1 - 1 / n) + gamma * stats.norm.ppf(1 - 1 / (n * math.e))
-    ratio, kurtosis = ratios.max(), stats.kurtosis(best, fisher=False)
-    variance = (1 - stats.skew(best) * ratio + (kurtosis - 1) / 4 * ratio**2) / (len(best) - 1)
-    return stats.norm.cdf((ratio - ratios.std(ddof=1) * highest) / math.sqrt(variance))
+    return ratios.std(ddof=1) * highest
+
+
+def spa(returns):
+    scores = np.array([Returns(column, 1).sharpe_estimate.score() for column in returns.T])
+    return search.spa_p_value(returns, scores, int(np.nanargmax(scores)))
 
 
 def plain_overfitting(returns, splits):
@@ -47,8 +50,7 @@ def trials(seed, bars, n):
 def test_deflated_sharpe_and_overfitting_agree_with_plain_versions(seed, bars, n):
     returns = trials(seed, bars, n)
     ratios = sharpe(returns)
-    deflated = search.deflated_sharpe(returns[:, ratios.argmax()], ratios)
-    assert deflated == pytest.approx(plain_deflated_sharpe(returns), abs=1e-10)
+    assert search.luckiest(ratios) == pytest.approx(plain_luckiest(ratios))
     assert search.overfitting_probability(returns, 6) == plain_overfitting(returns, 6)
 
 
@@ -63,18 +65,30 @@ def test_overfitting_is_nil_with_one_good_setting_and_undefined_with_too_little(
 def test_spa_finds_a_quiet_winner_among_loud_losers():
     rng = np.random.default_rng(0)
     returns = rng.normal(0, 0.05, (2500, 8))
-    assert search.spa_p_value(returns, 0) > 0.05
+    assert spa(returns) > 0.05
     returns[:, 0] = rng.normal(1e-4, 1e-3, 2500)
     returns[:, 1] = 0.0
-    assert search.spa_p_value(returns, 0) < 0.01
+    assert spa(returns) < 0.01
 
 
 def test_spa_does_not_count_copies_as_trials():
     returns = np.random.default_rng(1).normal(0.001, 0.01, (300, 1))
-    assert search.spa_p_value(returns, 0) == search.spa_p_value(np.tile(returns, 20), 0)
+    assert spa(returns) == Returns(returns[:, 0], 1).sharpe_estimate.p_value()
+    assert spa(np.tile(returns, 20)) == pytest.approx(spa(returns), abs=0.005)
 
 
-def test_intervals_are_those_of_arch():
-    returns = trials(0, 216, 3)
-    expected = StationaryBootstrap(6, returns, seed=5).conf_int(sharpe, 1000, "percentile")
-    np.testing.assert_allclose(search.sharpe_intervals(returns, 5), expected, atol=1e-12)
+@pytest.mark.parametrize("seed", range(3))
+def test_spa_agrees_with_archs_bootstrap_on_independent_bars(seed):
+    rng = np.random.default_rng(seed)
+    returns = rng.normal(0.03, 1, (2000, 1)) + rng.normal(0, 0.7, (2000, 8))
+    test = SPA(np.zeros(2000), -returns / returns.std(axis=0), 1, 1000, seed=0)
+    test.compute()
+    assert spa(returns) == pytest.approx(test.pvalues["consistent"], abs=0.07)
+
+
+@pytest.mark.parametrize("bars", [60, 500])
+def test_spa_holds_its_level_on_smoothed_returns(bars, monkeypatch):
+    monkeypatch.setattr(search, "SIMULATIONS", 1_000)
+    shocks = np.random.default_rng(0).standard_t(5, (400, bars, 9))
+    markets = signal.lfilter([1], [1, -0.5], shocks[..., :1] + shocks[..., 1:], axis=1)
+    assert 0.02 < np.mean([spa(returns) <= 0.05 for returns in markets]) < 0.085

@@ -33,10 +33,12 @@ def test_a_rebuilt_sheet_leaves_the_folder_replaceable(command, files, monkeypat
 
 def test_folders_and_files_are_compared_by_name(command, files):
     lw.save_run(samples.allocated(), "other/leads")
-    assert "best of 3 runs" in command("report", "leads", "other/leads", "fund.csv").stdout
-    assert str(Path("other/leads")) in read("comparison.html")
-    assert "best of 12 runs" in command("report", "all.csv", "--benchmark", "SPY").stdout
-    assert "best of 2 runs" in command("report", "all.csv", "--column", "A", "--column", "B").stdout
+    assert "Of 3 runs" in command("report", "leads", "other/leads", "fund.csv").stdout
+    assert "other/leads" in read("comparison.html")
+    assert "Of 12 runs" in command("report", "all.csv", "--benchmark", "SPY").stdout
+    assert (
+        "that they share" in command("report", "all.csv", "--column", "A", "--column", "B").stdout
+    )
 
 
 @pytest.mark.parametrize(
@@ -44,7 +46,8 @@ def test_folders_and_files_are_compared_by_name(command, files):
     [("fund.csv", "--benchmark", "index.csv"), ("all.csv", "--column", "A", "--benchmark", "SPY")],
 )
 def test_a_file_gives_the_sheet_that_python_does(command, files, arguments):
-    assert command("report", *arguments).stdout.strip() == samples.page("series").verdict
+    said = command("report", *arguments).stdout.strip().replace(" fund is ", " A is ")
+    assert said == samples.page("series").verdict
     assert "Rolling beta to SPY" in read(Path(arguments[0]).with_suffix(".html"))
 
 

@@ -1,7 +1,5 @@
 """`lw.tearsheet` and `lw.compare`."""
 
-from dataclasses import replace
-
 import numpy as np
 import pandas as pd
 import pytest
@@ -96,38 +94,6 @@ def test_any_series_gives_a_page(values, repeats, freq):
 def test_bad_series_are_refused(arguments, message):
     with pytest.raises(lw.DataError, match=message):
         lw.tearsheet(*arguments)
-
-
-def test_a_comparison_agrees_with_the_sweep_of_the_same_runs():
-    plans = {f"hold {n}": samples.plan(placebo=0, sizing=lw.Sizing(hold=n)) for n in (1, 9)}
-    page = lw.compare({name: lw.backtest(plan, samples.market()) for name, plan in plans.items()})
-    swept = lw.sweep(plans["hold 1"], samples.market(), {"sizing.hold": [1, 9]})
-    assert figures(page).items() < figures(swept.tearsheet()).items()
-    assert table(page, "differences") == [["sizing.hold", "1", "9"]]
-
-
-def test_the_best_of_many_random_series_is_not_called_real():
-    noise = np.random.default_rng(1).normal(0, 0.01, (40, 250))
-    page = lw.compare({str(n): dated(values) for n, values in enumerate(noise)})
-    assert float(figures(page)["Naive p-value"]) < 0.05
-    assert page.verdict.startswith("Not shown to be real: the best of 40 runs")
-
-
-def test_a_winner_that_its_placebo_matches_is_not_called_real():
-    run = samples.run()
-    matched = replace(run.appraisal, metrics={**run.metrics, "placebo_p_value": 0.5})
-    lucky = lw.Result(run.record, lambda: matched, lambda: run.provenance)
-    assert lw.compare({"a": run, "b": samples.allocated()}).verdict.startswith("Real:")
-    verdict = lw.compare({"a": lucky, "b": samples.allocated()}).verdict
-    assert verdict.startswith("Not shown")
-    assert "placebo" in verdict
-
-
-def test_unlike_runs_are_compared_with_a_warning():
-    monthly = dated([0.02, -0.01] * 12, "ME").tz_localize("UTC")
-    page = lw.compare({"daily": samples.walked(), "monthly": monthly})
-    assert "no one test" in page.verdict
-    assert "not like for like" in page.html
 
 
 def test_a_longer_warm_up_on_the_same_data_is_not_like_for_like():

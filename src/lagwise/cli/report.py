@@ -1,5 +1,6 @@
 """`lagwise report`: a sheet from run folders, or from files of returns."""
 
+from collections import Counter
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
@@ -93,9 +94,14 @@ def report(
 
 
 def _names(paths: list[Path]) -> dict[Path, str]:
-    """The last part of each path, unless two would be the same."""
-    short = {path: path.resolve().name if path.is_dir() else path.stem for path in paths}
-    return short if len(set(short.values())) == len(short) else {path: str(path) for path in paths}
+    """The last part of each path, with only as many folders as it takes to tell them apart."""
+    whole = {path: path.resolve() for path in paths}
+    names = {path: full.name if path.is_dir() else full.stem for path, full in whole.items()}
+    for depth in range(1, max(len(full.parts) for full in whole.values())):
+        uses = Counter(names.values())
+        for path in (path for path, name in names.items() if uses[name] > 1):
+            names[path] = "/".join(whole[path].parts[-depth:])
+    return names
 
 
 def _read(settings: list[str], file: Path, **flags: str | None) -> "Market":
@@ -107,8 +113,8 @@ def _read(settings: list[str], file: Path, **flags: str | None) -> "Market":
 
 def _series(
     read: Callable[..., "Market"], file: Path, columns: list[str] | None, benchmark: str | None
-) -> dict[str, tuple[Any, Any, float]]:
-    """By name: the returns, those of their benchmark, and the bars in a year."""
+) -> dict[str, tuple[Any, Any, float | None]]:
+    """By name: the returns, those of their benchmark, and the bars in a year if stated."""
     # A column that is read alone is not refused for what the others hold, such as turnover.
     index = None
     if benchmark and Path(benchmark).is_file():
@@ -123,7 +129,7 @@ def _series(
             label = column if column and len(market.assets) == 1 else str(name)
             if column or label != benchmark or len(market.assets) == 1:
                 rival = market.index_returns if index is None else index
-                found[label] = returns.rename(label), rival, market.periods_per_year
+                found[label] = returns.rename(label), rival, market.stated_periods
     if len(found) > MOST_SERIES:
         raise OptionError(
             f"{file} has {len(found):,} series ({some(found)}), and one sheet compares up to "

@@ -1,95 +1,75 @@
 """A record becomes figures, intervals and a verdict."""
 
-import inspect
 import math
-from collections.abc import Mapping
-from typing import Any
+from collections.abc import Callable
+from typing import cast
 
 import numpy as np
-import pandas as pd
 
-from lagwise.core.errors import PluginError
-from lagwise.core.protocols import Metric
-from lagwise.core.results.record import Appraisal, Definition, Record
-from lagwise.core.study import guarded, name_of
-from lagwise.metrics import run
-from lagwise.metrics.sharpe import NORMAL, per_bar, placebo_p_value, sharpe_and_error, varies
-from lagwise.metrics.verdict import verdict
+from lagwise.core.results.record import Appraisal, Definition
+from lagwise.metrics.estimate import Estimate
+from lagwise.metrics.evidence import Evidence
+from lagwise.metrics.performance import Figure
+from lagwise.metrics.run import Figures, against_control, against_index, trading
+from lagwise.metrics.sharpe import Returns, varies
+from lagwise.metrics.verdict import sentences
+from lagwise.metrics.wording import doubts_in, joined
+
+# Each gives figures by key, with their definitions; or none, for a run that it does not concern.
+FIGURES: tuple[Callable[[Evidence], Figures], ...] = (trading, against_index, against_control)
 
 PAPER_VOLATILITY = 0.15
 PAPER_FIGURES = (
     *("cumulative_pnl", "annual_return", "hit_rate", "volatility", "downside_deviation"),
     *("max_drawdown", "sortino", "calmar", "profit_loss_ratio", "pnl_per_trade", "sharpe"),
-    "p_value",
 )
 
 
-def appraise(record: Record, metrics: Mapping[str, Metric], risk_free: float) -> Appraisal:
-    """Figures cover the bars from the first position on."""
-    periods = record.periods_per_year
-    live = record.invested(record.ledger[["gross", "net"]])
-    figures = {key: _measure(metric, live["net"], periods) for key, metric in metrics.items()}
-    trading = run.trading_figures(record, risk_free)
-    draws = np.asarray(run.sharpes(record, record.placebo, risk_free), np.float64)
-    figures |= {"placebo_p_value": placebo_p_value(trading["gross_sharpe"], draws)} | trading
-    if not record.index.empty:
-        figures |= run.index_figures(live["net"], record.index.iloc[:, 0], periods, risk_free)
-    if not record.unranked.empty:
-        figures["unranked_sharpe"] = float(run.sharpes(record, record.unranked, risk_free)["net"])
-    definitions = {key: _definition(key, metric) for key, metric in metrics.items()}
-    definitions |= run.DEFINITIONS
-    by_cost: dict[Any, float] = run.sharpes(record, record.by_cost, risk_free).to_dict()
-    return Appraisal(
-        metrics=figures,
-        definitions={key: definitions[key] for key in figures},
-        verdict=verdict(record, figures, len(draws)),
-        intervals=_intervals(live["net"], periods, risk_free),
-        paper=_as_in_paper(live["gross"], periods, metrics),
-        placebo_sharpes=tuple(draws.tolist()),
-        sharpe_by_delay=run.delay_sharpes(record, risk_free),
-        sharpe_by_cost=by_cost,
+def figures_of(run: Evidence) -> tuple[dict[str, float], dict[str, Definition]]:
+    """Every metric by key, and its definition. This is far quicker than a whole appraisal."""
+    found = {key: pair for figures in FIGURES for key, pair in figures(run).items()}
+    return (
+        run.measured | {key: figure for key, (figure, _) in found.items()},
+        run.definitions | {key: definition for key, (_, definition) in found.items()},
     )
 
 
-def _measure(metric: Metric, returns: "pd.Series[float]", periods: float) -> float:
-    if returns.empty:
-        return math.nan
-    figure = guarded(metric, metric.measure, returns.copy(), periods)
-    if not isinstance(figure, int | float | np.number):
-        raise PluginError(f"{name_of(metric)} returned {type(figure).__name__}, not a number.")
-    return float(figure) if np.isfinite(figure) else math.nan
+def appraise(run: Evidence) -> Appraisal:
+    said = sentences(run)
+    return Appraisal(
+        *figures_of(run),
+        verdict=joined(said),
+        intervals=_intervals(run),
+        paper=_as_in_paper(run),
+        placebo_sharpes=tuple(run.draws.tolist()),
+        sharpe_by_delay=run.by_delay,
+        sharpe_by_cost=run.sharpes(run.record.by_cost),
+        doubts=doubts_in(said),
+    )
 
 
-def _definition(key: str, metric: Metric) -> Definition:
-    text = " ".join((inspect.getdoc(metric) or "").split("\n\n")[0].split())
-    return Definition(getattr(metric, "label", key), getattr(metric, "style", "number"), text)
-
-
-def _intervals(
-    net: "pd.Series[float]", periods: float, risk_free: float
-) -> dict[str, tuple[float, float]]:
-    """Normal intervals that allow for skew and fat tails, but take the bars as independent."""
-    returns, root = np.asarray(net, np.float64), math.sqrt(periods)
-    ratio, error = sharpe_and_error(returns - per_bar(risk_free, periods))
-    if math.isnan(error):
+def _intervals(run: Evidence) -> dict[str, tuple[float, float]]:
+    net = run.net
+    if math.isnan(net.sharpe):
         return {}
-    spread, root_n = returns.std(ddof=1), math.sqrt(len(returns))
-    spread_error = np.std((returns - returns.mean()) ** 2) / (2 * spread * root_n)
+    moves = net.values - net.mean
+    squares = np.square(moves)
     estimates = {
-        "sharpe": (root * ratio, root * error),
-        "annual_return": (periods * returns.mean(), periods * spread / root_n),
-        "volatility": (root * spread, root * spread_error),
+        "sharpe": net.sharpe_estimate,
+        "annual_return": Estimate.of(net.periods * net.mean, net.periods * moves),
+        "volatility": Estimate.of(
+            net.volatility, net.volatility / 2 * (squares / squares.mean() - 1)
+        ),
+        "sharpe_gap": run.gap,
     }
-    z = NORMAL.inv_cdf(0.975)
-    return {key: (float(x - z * e), float(x + z * e)) for key, (x, e) in estimates.items()}
+    return {key: e.interval for key, e in estimates.items() if e and not math.isnan(e.error)}
 
 
-def _as_in_paper(
-    gross: "pd.Series[float]", periods: float, metrics: Mapping[str, Metric]
-) -> dict[str, float]:
+def _as_in_paper(run: Evidence) -> dict[str, float]:
     """Before costs, rescaled with hindsight, and with a two-sided p-value."""
-    if not varies(np.asarray(gross, np.float64)):
+    gross = run.gross
+    if not run.costed or not varies(gross.values):
         return {}
-    rescaled = gross * (PAPER_VOLATILITY / (gross.std() * math.sqrt(periods)))
-    figures = {key: type(metrics[key])().measure(rescaled, periods) for key in PAPER_FIGURES}
-    return figures | {"p_value": 2 * min(figures["p_value"], 1 - figures["p_value"])}
+    rescaled = Returns(gross.values * (PAPER_VOLATILITY / gross.volatility), gross.periods)
+    figures = {key: cast(Figure, run.metrics[key]).of(rescaled) for key in PAPER_FIGURES}
+    return figures | {"p_value": rescaled.sharpe_estimate.two_sided_p_value}

@@ -1,92 +1,111 @@
 """Figures that need more of a run than its net returns."""
 
 import math
-from dataclasses import replace
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from lagwise.core.results.record import Definition, Record
-from lagwise.metrics.sharpe import per_bar, sharpe_ratios, varies
+from lagwise.core.clock import Moments
+from lagwise.core.results.record import Definition
+from lagwise.metrics.evidence import NO_RANKING, Evidence
+from lagwise.metrics.periods import spans_between
+from lagwise.metrics.placebo import placebo_p_value
+from lagwise.metrics.sharpe import varies
 
-DEFINITIONS = {
-    "placebo_p_value": Definition(
-        "Placebo p-value",
-        "p",
-        "How often the same rule, with the detector's answers handed to the wrong assets, had as "
-        "high a Sharpe ratio before costs. The real run counts as one draw.",
-    ),
-    "gross_sharpe": Definition("Sharpe ratio before costs", "number", "Of the gross returns."),
-    "gross_annual_return": Definition(
-        "Annual return before costs", "percent", "The mean gross return times the bars in a year."
-    ),
-    "annual_cost": Definition(
-        "Annual cost", "percent", "Trading, borrowing and financing a year, as a share of equity."
-    ),
-    "turnover": Definition(
-        "Annual turnover", "number", "Value bought plus value sold a year, in multiples of equity."
-    ),
-    "break_even_bps": Definition(
-        "Break-even cost (bp)",
-        "number",
-        "The proportional cost of trading at which the mean net return would be zero.",
-    ),
-    "alpha": Definition(
-        "Alpha", "percent", "The yearly mean net return that the index does not explain."
-    ),
-    "beta": Definition("Beta", "number", "The slope of net returns on the index's."),
-    "unranked_sharpe": Definition(
-        "Sharpe ratio with no ranking",
-        "number",
-        "Net, of the same rule with every asset both leader and lagger: plain basket momentum.",
-    ),
-}
+Figures = dict[str, tuple[float, Definition]]
 
-
-def sharpes(record: Record, returns: pd.DataFrame, risk_free: float) -> "pd.Series[float]":
-    """The Sharpe ratio of each column of one of a record's frames."""
-    live = record.invested(returns).to_numpy(dtype=float)
-    return pd.Series(sharpe_ratios(live, record.periods_per_year, risk_free), returns.columns)
-
-
-def delay_sharpes(record: Record, risk_free: float) -> dict[Any, float]:
-    """The Sharpe ratio at each delay, from that book's own first position, as in a solo run."""
-    if record.start is None:
-        return dict.fromkeys(record.by_delay, math.nan)
-    times, ratios = record.ledger.index, {}
-    # A book's first return comes with its first fill, or later if that fill was free.
-    lull = max(0, int(np.argmax(record.ledger["net"] != 0) - times.searchsorted(record.start)))
-    for delay, returns in record.by_delay.items():
-        own = replace(record, start=times[max(0, int(np.argmax(returns != 0)) - lull)])
-        ratios[delay] = float(sharpes(own, returns.to_frame(), risk_free).iloc[0])
-    return ratios
+_PLACEBO = Definition(
+    "Placebo p-value",
+    "p",
+    "How often the same rule, with its signal handed to the wrong assets, had as high a Sharpe "
+    "ratio before costs. The real run counts as one draw.",
+)
+_INVESTED = Definition(
+    "Time invested", "percent", "The share of bars with a position, from the first position on."
+)
+_GROSS_SHARPE = Definition("Sharpe ratio before costs", "number", "Of the gross returns.")
+_GROSS_RETURN = Definition(
+    "Annual return before costs", "percent", "The mean gross return times the bars in a year."
+)
+_COST = Definition(
+    "Annual cost", "percent", "Trading, borrowing and financing a year, as a share of equity."
+)
+_TURNOVER = Definition(
+    "Annual turnover", "number", "Value bought plus value sold a year, in multiples of equity."
+)
+_BREAK_EVEN = Definition(
+    "Break-even cost (bp)",
+    "number",
+    "The proportional cost of trading at which the net Sharpe ratio would be zero.",
+)
+_ALPHA = Definition(
+    "Alpha", "percent", "The yearly mean net return that the index does not explain."
+)
+_BETA = Definition(
+    "Beta", "number", "The slope of net returns on the index's, over the periods that both have."
+)
+GAP_P_VALUE = Definition(
+    "p-value of the gap",
+    "p",
+    "The chance of so wide a gap, either way, if the two true Sharpe ratios were equal. The "
+    "returns are paired bar by bar.",
+)
 
 
-def trading_figures(record: Record, risk_free: float) -> dict[str, float]:
-    """Gross against net, turnover and the break-even cost."""
-    years = len(gross := record.invested(record.ledger[["gross"]])) / record.periods_per_year
-    years = years or math.nan
-    traded = float(record.ledger["turnover"].sum())
-    before_fees = float(record.ledger["net"].sum() + record.costs["trading"].sum())
+def trading(run: Evidence) -> Figures:
+    """The placebo, gross against net, turnover and the break-even cost."""
+    if not run.costed:
+        return {}
+    record, bars = run.record, len(run.net)
+    years = bars / record.periods_per_year or math.nan
+    traded = float(record.ledger["turnover"].to_numpy().sum())
+    before_fees = float(run.net.excess.sum() + record.costs["trading"].to_numpy().sum())
     return {
-        "gross_sharpe": float(sharpes(record, record.ledger[["gross"]], risk_free).iloc[0]),
-        "gross_annual_return": float(gross["gross"].sum()) / years,
-        "annual_cost": float(record.costs.to_numpy().sum()) / years,
-        "turnover": traded / years,
-        "break_even_bps": 1e4 * before_fees / traded if len(gross) else math.nan,
+        "placebo_p_value": (placebo_p_value(run.gross.sharpe, run.draws), _PLACEBO),
+        **({} if record.exposure.empty else {"time_invested": (run.time_invested, _INVESTED)}),
+        "gross_sharpe": (run.gross.sharpe, _GROSS_SHARPE),
+        "gross_annual_return": (float(run.gross.values.sum()) / years, _GROSS_RETURN),
+        "annual_cost": (float(record.costs.to_numpy().sum()) / years, _COST),
+        "turnover": (traded / years, _TURNOVER),
+        "break_even_bps": (
+            1e4 * before_fees / traded if bars and traded else math.nan,
+            _BREAK_EVEN,
+        ),
     }
 
 
-def index_figures(
-    returns: "pd.Series[float]", index: "pd.Series[float]", periods: float, risk_free: float
-) -> dict[str, float]:
-    """Alpha and beta, over the bars on which the index has a return."""
-    import empyrical
+def against_index(run: Evidence) -> Figures:
+    """Alpha and beta. Where the index lacks a bar, the run is compounded across it."""
+    if run.record.index.empty:
+        return {}
+    index, before = run.record.index.to_numpy(float)[:, 0], len(run.rates) - len(run.net)
+    own, market, rates = run.net.values, index[before:], run.rates[before:]
+    bars, known = np.ones(len(own)), ~np.isnan(market)
+    # After a bar that the index lacks, its first return began before the period that is shared.
+    late = not known[:1].all() or (before > 1 and np.isnan(index[before - 1]))
+    if not known.all():
+        times = Moments.of(pd.DatetimeIndex(run.ledger.index)).instants
+        ours, theirs = spans_between([times, times[known]])
+        own, rates, bars = ours.compounded(own), ours.compounded(rates), ours.summed(bars)
+        market = theirs.compounded(market[known])
+    own, market, bars = (values[int(late) :] for values in (own - rates, market - rates, bars))
+    alpha = beta = math.nan
+    if varies(market):
+        moves = market - market.mean()
+        beta = float((moves * own).sum() / np.square(moves).sum())
+        alpha = run.net.periods * float((own.sum() - beta * market.sum()) / bars.sum())
+    return {"alpha": (alpha, _ALPHA), "beta": (beta, _BETA)}
 
-    both = np.column_stack([returns, index.reindex(returns.index)]) - per_bar(risk_free, periods)
-    own, market = both[~np.isnan(both).any(axis=1)].T
-    if not varies(market):
-        return {"alpha": math.nan, "beta": math.nan}
-    beta = float(empyrical.beta(own, market))
-    return {"alpha": periods * float(np.mean(own - beta * market)), "beta": beta}
+
+def against_control(run: Evidence) -> Figures:
+    """The plainer rule that ran beside this one, and the paired test of the two."""
+    if run.control is None:
+        return {}
+    name = run.record.control or NO_RANKING
+    beside = Definition(f"Sharpe ratio with {name}", "number", f"Net, of the plan with {name}.")
+    figures = {"unranked_sharpe": (run.control.sharpe, beside)}
+    if run.gap is not None:
+        gap = Definition(f"Gap to {name}", "number", f"The Sharpe ratio less that with {name}.")
+        figures["sharpe_gap"] = run.gap.value, gap
+        figures["gap_p_value"] = run.gap.two_sided_p_value, GAP_P_VALUE
+    return figures

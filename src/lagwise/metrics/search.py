@@ -6,24 +6,23 @@ from itertools import combinations
 import numpy as np
 
 from lagwise.core.arrays import Floats
-from lagwise.metrics.sharpe import NORMAL, chance_of_sharpe, varies
+from lagwise.metrics.estimate import NORMAL, upper_tail
 
-RESAMPLES = 1_000
-SPA_ROWS = 1_000  # the test's cost grows with the square of its rows, so bars are summed to this
+SIMULATIONS = 20_000
+SPA_ROWS = 500  # neighbouring bars are summed to this many, which is enough for correlations
 SPLITS = 16
 
 
-def deflated_sharpe(best: Floats, trials: Floats) -> float:
-    """The probability that `best` has a Sharpe ratio above the highest that luck would give.
+def luckiest(ratios: Floats) -> float:
+    """The highest Sharpe ratio that luck would give from as many trials, as varied as these.
 
-    Bailey and Lopez de Prado (2014). `trials` are the Sharpe ratios per bar of all settings.
+    The mark that the deflated Sharpe ratio must clear (Bailey and Lopez de Prado, 2014).
     """
-    trials = trials[~np.isnan(trials)]
-    luck, n = 0.0, len(trials)
-    if n > 1:
-        quantiles = NORMAL.inv_cdf(1 - 1 / n), NORMAL.inv_cdf(1 - 1 / (n * math.e))
-        luck = trials.std(ddof=1) * np.dot((1 - np.euler_gamma, np.euler_gamma), quantiles)
-    return 1 - chance_of_sharpe(best, luck)
+    ratios = ratios[~np.isnan(ratios)]
+    if (n := len(ratios)) < 2:
+        return 0.0
+    quantiles = NORMAL.inv_cdf(1 - 1 / n), NORMAL.inv_cdf(1 - 1 / (n * math.e))
+    return float(ratios.std(ddof=1) * np.dot((1 - np.euler_gamma, np.euler_gamma), quantiles))
 
 
 def overfitting_probability(returns: Floats, splits: int = SPLITS) -> float:
@@ -50,44 +49,26 @@ def overfitting_probability(returns: Floats, splits: int = SPLITS) -> float:
     return failures / len(halves)
 
 
-def spa_p_value(returns: Floats, seed: int) -> float:
-    """Hansen's consistent p-value for "no setting has a mean above zero"."""
-    from arch.bootstrap import SPA
+def spa_p_value(returns: Floats, scores: Floats, best: int) -> float:
+    """The chance that any setting would score as high as `best`, if none had a mean above zero.
 
-    step = -(-len(returns) // SPA_ROWS)
-    sums = np.add.reduceat(returns, np.arange(0, len(returns), step)) if step else returns
-    sums = sums[:, varies(sums)]
-    if len(sums) < 10 or not sums.shape[1]:
-        return math.nan
-    losses = -sums / sums.std(axis=0)  # studentised, or the most volatile setting would decide
-    test = SPA(np.zeros(len(losses)), losses, _block(len(losses)), RESAMPLES, seed=seed)
-    test.compute()
-    return float(1 + RESAMPLES * test.pvalues["consistent"]) / (1 + RESAMPLES)
-
-
-def sharpe_intervals(returns: Floats, seed: int) -> Floats:
-    """95% stationary-bootstrap intervals of the Sharpe ratio per bar, shape (2, settings).
-
-    NaN marks the bars that a setting's metrics do not cover.
+    Hansen's (2005) test of superior predictive ability. `scores` are normal deviates, each from the
+    setting's own test, and luck is simulated as deviates that are correlated as the returns are.
+    NaN marks the bars that a setting does not cover.
     """
-    from arch.bootstrap import StationaryBootstrap
-
-    bars, n = returns.shape
-    if bars < 10:
-        return np.full((2, n), np.nan)
-    filled = np.nan_to_num(returns)
-    powers = np.hstack([~np.isnan(returns), filled, filled**2])
-    draw = StationaryBootstrap(_block(bars), np.arange(bars), seed=seed).update_indices
-    totals = [
-        np.array([np.bincount(draw(), minlength=bars) for _ in range(50)], float) @ powers
-        for _ in range(RESAMPLES // 50)
-    ]
-    count, total, squares = np.hsplit(np.vstack(totals), 3)
-    with np.errstate(all="ignore"):
-        ratios = (total / count) / np.sqrt((squares - total**2 / count) / (count - 1))
-        return np.quantile(ratios, [0.025, 0.975], axis=0)
-
-
-def _block(rows: int) -> int:
-    """The mean length of the runs that are resampled."""
-    return max(1, round(math.cbrt(rows)))
+    if math.isnan(scores[best]):
+        return math.nan
+    mark, known = scores[best], ~np.isnan(scores)
+    returns, scores = returns[:, known], scores[known]
+    moves = np.nan_to_num(returns - np.nanmean(returns, axis=0))
+    sums = np.add.reduceat(moves, np.arange(0, len(moves), -(-len(moves) // SPA_ROWS)))
+    loadings = np.linalg.qr(sums / (np.linalg.norm(sums, axis=0) + 1e-300), mode="r")
+    # A setting that clearly loses would not have won by luck, so it keeps its loss.
+    centres = np.where(scores < -math.sqrt(2 * math.log(math.log(len(moves)))), scores, 0.0)
+    random, luckier = np.random.default_rng(0), 0
+    for _ in range(SIMULATIONS // 1_000):
+        luck = random.standard_normal((1_000, len(loadings))) @ loadings + centres
+        luckier += int(np.count_nonzero(luck.max(axis=1) >= mark))
+    # The truth lies between one test alone and all of them apart, however small it is.
+    alone = upper_tail(mark)
+    return min(max((1 + luckier) / (1 + SIMULATIONS), alone), len(scores) * alone)

@@ -1,13 +1,13 @@
-"""The Sharpe ratio, and how sure one can be of it."""
+"""The Sharpe ratio, and the series of returns that it and the other figures are read from."""
 
 import math
-from statistics import NormalDist
+from functools import cached_property
 
 import numpy as np
 
 from lagwise.core.arrays import Bools, Floats
+from lagwise.metrics.estimate import Estimate
 
-NORMAL = NormalDist()
 ROUNDING = 1e-14  # a return, or a difference of returns, below this is none
 
 
@@ -19,47 +19,77 @@ def varies(returns: Floats) -> Bools:
     """By column: whether the returns differ by more than rounding."""
     if len(returns) < 2:
         return np.zeros(returns.shape[1:], bool)
-    return np.asarray(np.ptp(returns, axis=0) > ROUNDING * (1 + np.abs(returns).max(axis=0)))
+    low, high = returns.min(axis=0), returns.max(axis=0)
+    return np.asarray(high - low > ROUNDING * (1 + np.maximum(high, -low)))
 
 
-def sharpe_ratios(returns: Floats, periods_per_year: float, risk_free: float = 0.0) -> Floats:
-    """One yearly ratio per column; NaN where the returns do not vary."""
-    import empyrical
+class Returns:
+    """Simple returns with none missing. What several figures need is worked out once.
 
-    ratios = np.full(returns.shape[1], np.nan)
-    if (moving := varies(returns)).any():
-        rate = per_bar(risk_free, periods_per_year)
-        # Column by column in memory, so that each sums in one order whatever stands beside it.
-        columns = np.asfortranarray(returns[:, moving])
-        ratios[moving] = empyrical.sharpe_ratio(columns, rate, annualization=periods_per_year)
-    return ratios
+    Args:
+        periods: bars in a year.
+        rate: the risk-free rate per bar: one for all, or one for each.
+    """
+
+    def __init__(self, values: Floats, periods: float, rate: float | Floats = 0.0) -> None:
+        self.values: Floats = np.array(values, float)
+        self.values *= np.abs(self.values) >= ROUNDING  # or one such "loss" makes a ratio of 1e16
+        self.excess: Floats = self.values - rate
+        self.periods = periods
+
+    def __len__(self) -> int:
+        return len(self.values)
+
+    @cached_property
+    def mean(self) -> float:
+        return float(self.values.mean())
+
+    @cached_property
+    def volatility(self) -> float:
+        return math.sqrt(self.periods) * float(self.values.std(ddof=1))
+
+    @cached_property
+    def equity(self) -> Floats:
+        """The growth of 1 after each bar. It stays at zero after a ruin."""
+        return np.cumprod(np.maximum(1 + self.values, 0.0))
+
+    @cached_property
+    def cagr(self) -> float:
+        return float(self.equity[-1] ** (self.periods / len(self)) - 1)
+
+    @cached_property
+    def max_drawdown(self) -> float:
+        peaks = np.maximum(np.maximum.accumulate(self.equity), 1.0)
+        return float((self.equity / peaks).min() - 1)
+
+    @cached_property
+    def sharpe(self) -> float:
+        """Yearly; NaN if the returns do not vary."""
+        if not (varies(self.values) and varies(self.excess)):
+            return math.nan
+        return math.sqrt(self.periods) * float(self.excess.mean() / self.excess.std(ddof=1))
+
+    @cached_property
+    def sharpe_estimate(self) -> Estimate:
+        return Estimate.of(self.sharpe, self._influence)
+
+    def sharpe_gap(self, other: "Returns") -> Estimate:
+        """This Sharpe ratio less another's on the same bars. What the two share cancels."""
+        return Estimate.of(self.sharpe - other.sharpe, self._influence - other._influence)
+
+    @cached_property
+    def _influence(self) -> Floats:
+        """What each bar does to the Sharpe ratio, through the mean and through the deviation."""
+        if math.isnan(self.sharpe):
+            return np.zeros(len(self))
+        scores = self.excess - self.excess.mean()
+        scores /= math.sqrt(np.square(scores).mean())
+        return math.sqrt(self.periods) * scores - self.sharpe / 2 * (np.square(scores) - 1)
 
 
-def sharpe_and_error(returns: Floats) -> tuple[float, float]:
-    """The Sharpe ratio per bar, and its standard error given the skew and the tails (Mertens)."""
-    ratio = float(sharpe_ratios(returns[:, None], 1)[0])
-    if len(returns) < 3 or math.isnan(ratio):
-        return ratio, math.nan
-    scores = (returns - returns.mean()) / returns.std()
-    squares = scores * scores
-    skewness, kurtosis = np.mean(squares * scores), np.mean(squares * squares)
-    variance = 1 - skewness * ratio + (kurtosis - 1) * ratio**2 / 4
-    return ratio, math.sqrt(variance / (len(returns) - 1)) if variance > 0 else math.nan
-
-
-def chance_of_sharpe(returns: Floats, true_ratio: float = 0.0) -> float:
-    """The chance of a Sharpe ratio this high, if the true one per bar were `true_ratio`."""
-    ratio, error = sharpe_and_error(returns)
-    return math.erfc((ratio - true_ratio) / error / math.sqrt(2)) / 2
-
-
-def placebo_p_value(real: float, draws: Floats) -> float:
-    """(1 + the draws that did as well) / (1 + all draws)."""
-    if math.isnan(real) or not len(draws):
-        return math.nan
-    return (1 + as_good(real, draws)) / (1 + len(draws))
-
-
-def as_good(real: float, draws: Floats) -> int:
-    """A draw that only rounding separates from the real book did as well."""
-    return int(np.count_nonzero(draws >= real - 1e-9))
+def sharpe_ratios(
+    returns: Floats, periods_per_year: float, risk_free: float | Floats = 0.0
+) -> Floats:
+    """One yearly ratio per column. `risk_free` is a yearly rate, or an array of each bar's own."""
+    rate = risk_free if isinstance(risk_free, np.ndarray) else per_bar(risk_free, periods_per_year)
+    return np.array([Returns(column, periods_per_year, rate).sharpe for column in returns.T])

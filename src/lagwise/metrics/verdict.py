@@ -1,51 +1,120 @@
-"""What a run comes to, in plain words."""
+"""What a run comes to, in plain words: each function here adds a sentence, or has none to add."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Callable
 
 from lagwise.core.clock import stamp
-from lagwise.core.results.record import Record
+from lagwise.core.errors import some
+from lagwise.metrics.estimate import LEVEL, MIN_BARS
+from lagwise.metrics.evidence import Evidence
+from lagwise.metrics.placebo import standing
+from lagwise.metrics.wording import Sentence, gap_text, is_borderline, p_text, placebo_clause
 
-LEVEL = 0.05
-MIN_BARS = 20  # the p-value is a normal approximation, too eager on fewer
+MOSTLY = 0.5  # of the bars, or of a Sharpe ratio
 
 
-def verdict(record: Record, metrics: Mapping[str, float], draws: int) -> str:
-    """Whether it earns after costs, and whether it beats the placebo."""
-    if record.ruined:
-        return f"Ruined on {stamp(record.ledger.index[-1])}: equity fell to zero or below."
-    if record.start is None:
+def sentences(run: Evidence) -> list[Sentence]:
+    if reason := untestable(run):
+        return [Sentence(reason, "untested")]
+    return [sentence for say in SENTENCES if (sentence := say(run))]
+
+
+def untestable(run: Evidence) -> str:
+    """Why the run cannot be judged; empty if it can."""
+    if run.record.ruined:
+        return f"Ruined on {stamp(run.record.ledger.index[-1])}: equity fell to zero or below."
+    if run.record.start is None:
         return "The plan never took a position, so there is nothing to judge."
-    p = metrics["p_value"]
-    ahead = metrics["sharpe"] > 0 and metrics["total_return"] > 0  # volatility can eat a mean gain
-    if math.isnan(p) or (record.ledger.index > record.start).sum() < MIN_BARS:
+    if math.isnan(run.net.sharpe) or len(run.net) < MIN_BARS:
         return "The returns are too few or too steady to test."
+    if (held := run.time_invested * len(run.net)) < MIN_BARS - 0.5:
+        return f"It was invested on only {held:.0f} of {len(run.net):,} bars, too few to test."
+    return ""
+
+
+def untradable(run: Evidence) -> Sentence | None:
+    """A profit that comes from trading one market on the later close of another."""
+    if not _needs_the_close(run) or not (assets := run.closes_apart()):
+        return None
+    return Sentence(
+        "This could not have been traded: it fills at the close that gave the signal, but some "
+        f"assets seem to close at other hours than the rest ({some(assets, 3)}). "
+        f"{_a_bar_later(run)}",
+        "untradable",
+    )
+
+
+def earnings(run: Evidence) -> Sentence:
+    """Whether it earns, and whether it beats the placebo."""
+    p, costs = run.net.sharpe_estimate.p_value(), " after costs" * run.costed
+    ahead = run.net.sharpe > 0 and run.net.equity[-1] > 1  # volatility can eat a mean gain
     profitable = ahead and p <= LEVEL
     if profitable:
-        earns = f"Profitable after costs ({p_text(p)})"
+        earns = f"{'On paper it gains' if untradable(run) else 'Profitable'}{costs} ({p_text(p)})"
     elif ahead:
-        earns = f"Ahead after costs, but within the reach of luck ({p_text(p)})"
+        earns = f"Ahead{costs}{',' * run.costed} but within the reach of luck ({p_text(p)})"
     elif p <= LEVEL:
-        earns = f"Not profitable after costs: the mean gain ({p_text(p)}) was lost to volatility"
+        earns = f"Not profitable{costs}: the mean gain ({p_text(p)}) was lost to volatility"
     else:
-        earns = f"Not profitable after costs ({p_text(p)})"
-    placebo_p = metrics.get("placebo_p_value", math.nan)
-    if math.isnan(placebo_p):
-        return f"{earns}."
-    joint = "and" if profitable == (placebo_p <= LEVEL) else "but"
-    joint = f", {joint}" if profitable or not ahead else ";"
-    return f"{earns}{joint} {placebo_text('random rankings', placebo_p, draws)}."
+        earns = f"Not profitable{costs} ({p_text(p)})"
+    doubt = "borderline" if is_borderline(p) else "" if profitable else "luck"
+    if not len(run.draws) or math.isnan(run.gross.sharpe):
+        return Sentence(f"{earns}.", doubt)
+    place = standing(run.gross.sharpe, run.draws)
+    placebo = placebo_clause(place, run.gross.sharpe, run.draws, run.method)
+    joint = ", and" if profitable != bool(placebo.doubt) else ", but"
+    if placebo.doubt == "borderline" or (ahead and not profitable):
+        joint = ";"
+    return Sentence(f"{earns}{joint} {placebo.text}.", placebo.doubt or doubt)
 
 
-def placebo_text(rivals: str, p: float, draws: int) -> str:
-    matched = round(p * (1 + draws)) - 1
-    count = f"{rivals} did as well in {matched or 'none'} of {draws} draws"
-    if 1 / (1 + draws) > LEVEL:
-        return f"{count}, which are too few to tell whether the detector adds anything"
-    if p <= LEVEL:
-        return f"{count}: evidence that the detector adds something"
-    return f"{count}: no evidence that the detector adds anything"
+def same_close(run: Evidence) -> Sentence | None:
+    if not _needs_the_close(run) or untradable(run):
+        return None
+    if 1 not in run.by_delay:  # so whether it needs that fill is not known
+        return Sentence(f"It assumes a fill at the very close that gave the signal. {_TRY_LATER}")
+    text = "It needs a fill that nobody could have had, at the very close that gave the signal."
+    return Sentence(f"{text} {_a_bar_later(run)}", "fill")
 
 
-def p_text(p: float) -> str:
-    return "p < 0.001" if p < 0.001 else f"p = {p:.3f}" if p < 0.1 else f"p = {p:.2f}"
+def uninvested(run: Evidence) -> Sentence | None:
+    if not run.time_invested < MOSTLY:
+        return None
+    share = f"{run.time_invested:.{0 if run.time_invested >= 0.01 else 1}%}"
+    return Sentence(
+        f"It was invested on only {share} of its bars, and its figures count the idle ones too.",
+        "uninvested",
+    )
+
+
+def control(run: Evidence) -> Sentence | None:
+    """The paired test against a plainer rule, such as equal weight."""
+    if run.gap is None or math.isnan(run.gap.error):
+        return None
+    text = gap_text("this plan", run.record.control, run.net.sharpe, run.gap)
+    return Sentence(text[0].upper() + text[1:])
+
+
+def no_placebo(run: Evidence) -> Sentence | None:
+    why = run.record.no_placebo
+    return Sentence(f"No placebo ran: {why}.") if why else None
+
+
+# What limits a result whether it stands alone or is the best of a search.
+CAVEATS: tuple[Callable[[Evidence], Sentence | None], ...] = (same_close, uninvested, no_placebo)
+SENTENCES = (untradable, earnings, control, *CAVEATS)
+
+_TRY_LATER = "Try execution.delay = 1."
+
+
+def _needs_the_close(run: Evidence) -> bool:
+    """Whether it earns at no delay, and is not known to keep most of that a bar later."""
+    if run.record.delay != 0 or not run.net.sharpe_estimate.p_value() <= LEVEL:
+        return False
+    return not run.by_delay.get(1, math.nan) >= MOSTLY * run.net.sharpe
+
+
+def _a_bar_later(run: Evidence) -> str:
+    if math.isnan(later := run.by_delay.get(1, math.nan)):
+        return _TRY_LATER
+    return f"Filled a bar later, its Sharpe ratio is {later:z.2f}, not {run.net.sharpe:.2f}."

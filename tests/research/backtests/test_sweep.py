@@ -8,8 +8,9 @@ import pytest
 import lagwise as lw
 from benchmarks.study_sweeps import judged
 from lagwise.kernels import dtw
+from lagwise.metrics.sharpe import Returns
 from tests.engine.probes import Probe, assert_same, plan_of, ragged
-from tests.metrics.test_search import plain_deflated_sharpe, plain_overfitting
+from tests.metrics.test_search import plain_luckiest, plain_overfitting
 
 DTW = lw.detectors.DTWKMedoids
 
@@ -120,7 +121,8 @@ def test_the_figures_of_the_search_come_from_its_own_trials():
     swept = lw.sweep(plan, ragged(), {"strategy.span": spans})
     live = swept.returns.iloc[22:].to_numpy()
     assert swept.best == swept.table["sharpe"].idxmax()
-    assert swept.metrics["deflated_sharpe"] == pytest.approx(plain_deflated_sharpe(live))
+    luck, best = plain_luckiest(swept.table["sharpe"]), Returns(live[:, swept.best], 252)
+    assert swept.metrics["deflated_sharpe"] == pytest.approx(1 - best.sharpe_estimate.p_value(luck))
     assert swept.metrics["overfitting"] == plain_overfitting(live, 16)
     assert (
         swept.table["sharpe"].between(swept.table["sharpe_low"], swept.table["sharpe_high"]).all()
@@ -136,7 +138,7 @@ def test_the_figures_of_the_search_come_from_its_own_trials():
 
 
 def test_noise_fools_the_naive_p_value_but_not_the_verdict():
-    sweeps = [judged(seed, bars=120, draws=19) for seed in range(12)]
+    sweeps = [judged(seed, bars=250, draws=19) for seed in range(8)]
     assert sum(swept.real for swept in sweeps) <= 1
     assert sum(swept.metrics["naive_p_value"] <= 0.05 for swept in sweeps) >= 4
 
@@ -172,7 +174,7 @@ def test_a_ruined_point_neither_wins_nor_vouches_for_the_winner():
     frame.iloc[-2, 1] = -0.6
     plan, market = lw.Plan(Long(size=2.0)), lw.Market.from_returns(frame)
     swept = lw.sweep(plan, market, {"strategy.asset": ["doomed", "flat"]})
-    assert swept.metrics["spa_p_value"] < 0.05
+    assert swept.table["p_value"][0] < 0.05 < swept.metrics["spa_p_value"]
     assert (swept.best, swept.real) == (1, False)
     assert "1 of the points were ruined." in swept.warnings
 

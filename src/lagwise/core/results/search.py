@@ -14,7 +14,7 @@ class Search:
     Attributes:
         keys: the settings that were varied.
         table: a row per point: its settings, its metrics, and `sharpe_low` and `sharpe_high`,
-            the ends of a 95% bootstrap interval.
+            the ends of a 95% interval.
         returns: net, a column per point; NaN after a ruin.
         best: the point with the highest net Sharpe ratio; None if no point has one.
         real: whether the best point stands once the search is allowed for.

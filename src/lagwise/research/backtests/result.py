@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping
 from functools import cached_property, partial
 from importlib import metadata
 from platform import python_version
-from typing import TYPE_CHECKING, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import pandas as pd
 
@@ -15,26 +15,34 @@ from lagwise.core.plan import Plan
 from lagwise.core.protocols import Metric
 from lagwise.core.results.record import Appraisal, Provenance, Record
 from lagwise.data.market import Market
+from lagwise.metrics.appraise import appraise, figures_of
+from lagwise.metrics.evidence import Evidence
 from lagwise.plugins.registry import Registry, default_registry
+from lagwise.reports.glance import Glance, Glanceable
 
 if TYPE_CHECKING:
     from lagwise.reports.page import Page
 
-_LIBRARIES = ("lagwise", "numpy", "pandas", "numba", "scipy", "scikit-learn", "empyrical-reloaded")
+_LIBRARIES = ("lagwise", "numpy", "pandas", "numba", "scipy", "scikit-learn")
 
 
-class Result:
+class Result(Glanceable):
     """A run's record, with what is made of it. Figures are worked out when first asked for."""
 
     def __init__(
-        self, record: Record, appraise: Callable[[], Appraisal], trace: Callable[[], Provenance]
+        self,
+        record: Record,
+        appraise: Callable[[], Appraisal],
+        trace: Callable[[], Provenance],
+        measure: Callable[[], Mapping[str, float]] | None = None,
     ) -> None:
-        self.record, self._appraise, self._trace = record, appraise, trace
+        self.record, self._appraise, self._trace, self._measure = record, appraise, trace, measure
 
     @classmethod
     def of(cls, record: Record, plan: Plan, market: Market, registry: Registry | None) -> Self:
-        appraise = partial(appraisal_of, record, plan.risk_free, registry)
-        return cls(record, appraise, partial(provenance_of, plan, market, registry))
+        run = evidence_of(record, plan, market, registry)
+        trace = partial(provenance_of, plan, market, registry)
+        return cls(record, partial(appraise, run), trace, partial(_metrics_of, run))
 
     @cached_property
     def appraisal(self) -> Appraisal:
@@ -54,10 +62,10 @@ class Result:
         """Fractions of equity held after each close. A hedge is the index's column."""
         return self.record.weights
 
-    @property
+    @cached_property
     def metrics(self) -> Mapping[str, float]:
         """By key, over the bars from the first position on; NaN where undefined."""
-        return self.appraisal.metrics
+        return self._measure() if self._measure else self.appraisal.metrics
 
     @property
     def ruined(self) -> bool:
@@ -82,19 +90,56 @@ class Result:
             page.save(path)
         return page
 
-    def __repr__(self) -> str:
-        return f"Result({len(self.returns):,} bars. {self.verdict})"
+    def _glance(self) -> Glance:
+        from lagwise.reports.summary import run_figures
+
+        first, last = map(stamp, self.returns.index[[0, -1]])
+        title = f"Result: {len(self.returns):,} bars, {first} to {last}"
+        return Glance(title, self.verdict, run_figures(self.appraisal))
 
 
-def appraisal_of(record: Record, risk_free: float, registry: Registry | None) -> Appraisal:
-    """With every registered metric."""
-    from lagwise.metrics.appraise import appraise
+def evidence_of(record: Record, plan: Plan, market: Market, registry: Registry | None) -> Evidence:
+    """A plan's run, ready to be judged."""
+    tested = {"detector": "detector", "clusterer": "clustering"}
+    method = next(
+        (word for option, word in tested.items() if hasattr(plan.strategy, option)), "signal"
+    )
+    rate = _yearly_rate(record, plan.risk_free)
+    return Evidence(
+        record, metrics_in(registry, rate), rate, method, partial(_closes_apart, market)
+    )
 
-    metrics = {
+
+def evidence_in(result: Result) -> Evidence:
+    """Any result, also one read from a folder, ready to be measured again."""
+    rate = _yearly_rate(result.record, result.provenance.scenario.get("risk_free", 0.0))
+    costed = "turnover" in result.metrics
+    return Evidence(result.record, metrics_in(None, rate), rate, costed=costed)
+
+
+def _yearly_rate(record: Record, stated: Any) -> float:
+    """The stated risk-free rate, or the mean of one that varies, for a plugin that takes one."""
+    if record.risk_free.empty:
+        return float(stated)
+    return float((1 + record.risk_free.to_numpy().mean()) ** record.periods_per_year - 1)
+
+
+def metrics_in(registry: Registry | None, risk_free: float) -> dict[str, Metric]:
+    """Every registered metric."""
+    return {
         key: cls(risk_free=risk_free) if "risk_free" in option_types(cls) else cls()
         for key, (cls, _) in (registry or default_registry()).entries(Metric).items()
     }
-    return appraise(record, metrics, risk_free)
+
+
+def _metrics_of(run: Evidence) -> dict[str, float]:
+    return figures_of(run)[0]
+
+
+def _closes_apart(market: Market) -> tuple[str, ...]:
+    from lagwise.data.quality.checks import findings
+
+    return tuple(name for f in findings(market) if f.kind == "shifted" for name in f.assets)
 
 
 def provenance_of(

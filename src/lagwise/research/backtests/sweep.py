@@ -1,26 +1,24 @@
 """A grid of settings, run together and judged as a whole."""
 
-import math
 import os
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-import numpy as np
 import pandas as pd
 
 from lagwise.core.plan import Plan
-from lagwise.core.results.record import Appraisal, Record
+from lagwise.core.results.record import Record
 from lagwise.core.results.search import Search
 from lagwise.core.threads import single_threaded
 from lagwise.engine.books import bytes_needed
-from lagwise.metrics.judge import judge
-from lagwise.metrics.search import sharpe_intervals
-from lagwise.metrics.sharpe import per_bar
+from lagwise.metrics.judge import Trial, best_of, judge
+from lagwise.metrics.wording import doubts_in
 from lagwise.plugins.registry import Registry, default_registry
+from lagwise.reports.glance import Glance, Glanceable
 from lagwise.research.backtests.grid import Grid, Markets, Point, axes_of, points_of
-from lagwise.research.backtests.result import appraisal_of, provenance_of
+from lagwise.research.backtests.result import evidence_of, provenance_of
 from lagwise.research.backtests.runner import Progress, Runner
 
 if TYPE_CHECKING:
@@ -31,7 +29,7 @@ RECORD_BYTES = 200  # of a point's record, per bar
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Sweep(Search):
+class Sweep(Search, Glanceable):
     """What `sweep` gives back. The fields are those of `Search`."""
 
     @property
@@ -52,17 +50,17 @@ class Sweep(Search):
             page.save(path)
         return page
 
-    def __repr__(self) -> str:
-        return f"Sweep({len(self.table):,} points. {self.verdict})"
+    def _glance(self) -> Glance:
+        from lagwise.reports.summary import sweep_figures
+
+        return Glance(f"Sweep: {len(self.table):,} points", self.verdict, sweep_figures(self))
 
 
 class _Outcome(NamedTuple):
     """All that is kept of a point."""
 
     net: "pd.Series[float]"
-    excess: "pd.Series[float]"
-    appraisal: Appraisal
-    ruined: bool
+    trial: Trial
     warnings: tuple[str, ...]
 
 
@@ -85,22 +83,18 @@ def sweep_points(
     plan: Plan, points: Sequence[Point], grid: Grid, registry: Registry, runner: Runner
 ) -> Sweep:
     outcomes = _run(points, registry, runner)
-    periods = points[0].market.periods_per_year
-    returns, excess = (
-        pd.DataFrame({n: getattr(outcome, part) for n, outcome in enumerate(outcomes)})
-        for part in ("net", "excess")
-    )
-    rows = [p.settings | dict(o.appraisal.metrics) for p, o in zip(points, outcomes, strict=True)]
-    table = pd.DataFrame(rows).rename_axis("point")
-    standing = np.where([outcome.ruined for outcome in outcomes], np.nan, table["sharpe"])
-    best = None if np.isnan(standing).all() else int(np.nanargmax(standing))
+    trials, periods = [outcome.trial for outcome in outcomes], points[0].market.periods_per_year
+    best = best_of(trials)
+    if best is not None and "untradable" in doubts_in(trials[best].caveats):
+        trials[best] = _with_ladders(trials[best], points[best], registry, runner)
     with single_threaded():
-        intervals = math.sqrt(periods) * sharpe_intervals(excess.to_numpy(dtype=float), plan.seed)
-        real, appraisal = judge(excess, [o.appraisal for o in outcomes], best, plan.seed)
-    table["sharpe_low"], table["sharpe_high"] = np.where(table["sharpe"].isna(), np.nan, intervals)
+        real, appraisal = judge(trials, best)
+    returns = pd.DataFrame({number: outcome.net for number, outcome in enumerate(outcomes)})
+    rows = [point.settings | trial.row for point, trial in zip(points, trials, strict=True)]
+    table = pd.DataFrame(rows).rename_axis("point")
     provenance = provenance_of(plan, points[0].market, registry)
     scenario = {**provenance.scenario, "sweep": registry.describe(axes_of(grid))}
-    ruined = sum(outcome.ruined for outcome in outcomes)
+    ruined = sum(trial.ruined for trial in trials)
     return Sweep(
         *(tuple(points[0].settings), table, returns, periods, best, real, appraisal),
         replace(provenance, scenario=scenario),
@@ -117,7 +111,7 @@ def _run(points: Sequence[Point], registry: Registry, runner: Runner) -> list[_O
         together, market = [plans[number] for number in batch], points[batch[0]].market
         records = replace(runner, progress=report).records(together, market, detailed=False)
         for number in reversed(batch):  # each record is let go before the next batch starts
-            outcomes[number] = _outcome(records.pop(), plans[number], registry)
+            outcomes[number] = _outcome(records.pop(), points[number], registry)
     return [outcomes[number] for number in range(len(points))]
 
 
@@ -141,11 +135,16 @@ def _batches(points: Sequence[Point], plans: Sequence[Plan]) -> Iterator[list[in
     yield batch
 
 
-def _outcome(record: Record, plan: Plan, registry: Registry) -> _Outcome:
-    rate = per_bar(plan.risk_free, record.periods_per_year)
-    excess = record.invested(record.ledger[["net"]])["net"] - rate
-    appraisal = appraisal_of(record, plan.risk_free, registry)
-    return _Outcome(record.ledger["net"].copy(), excess, appraisal, record.ruined, record.warnings)
+def _outcome(record: Record, point: Point, registry: Registry) -> _Outcome:
+    trial = Trial.of(evidence_of(record, point.plan, point.market, registry))
+    return _Outcome(record.ledger["net"].copy(), trial, record.warnings)
+
+
+def _with_ladders(trial: Trial, point: Point, registry: Registry, runner: Runner) -> Trial:
+    """Whether a point needs its fill at the signal's own close shows only in its delay ladder."""
+    plans = [replace(point.plan, ladders=True)]
+    (record,) = replace(runner, progress=None).records(plans, point.market, detailed=False)
+    return trial._replace(caveats=_outcome(record, point, registry).trial.caveats)
 
 
 def _report(progress: Progress, batch: int, batches: int, done: int, bars: int) -> None:
