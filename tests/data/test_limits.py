@@ -19,6 +19,15 @@ def test_the_limit_on_assets_is_where_it_is_stated(tmp_path):
         read(tmp_path, frame.to_csv())
 
 
+def test_more_assets_may_come_and_go_or_be_ranked():
+    frame = prices([f"S{n}" for n in range(14_000)], 4)
+    rows = long(frame).assign(Volume=1000)
+    market = lw.read_market(rows, top=500)
+    assert 500 <= market.members[-1].sum() < 510
+    frame.iloc[:2, :7000] = frame.iloc[2:, 7000:] = np.nan
+    assert len(lw.read_market(long(frame)).assets) == 14_000
+
+
 def test_a_small_long_table_that_spreads_into_a_huge_panel():
     times = pd.date_range("2020", periods=60_000, freq="min")
     rows = pd.DataFrame(

@@ -41,6 +41,9 @@ def test_reads_each_unit(tmp_path, text, unit, expected):
         ("asset;shares\nAAA;-1.200\nB;300\n", "decimal mark or a thousands mark"),
         ("asset;value\nAAA;1,200\n", "decimal mark or a thousands mark"),
         ("asset,shares\nAAA,1\nAAA,2\n", "twice: AAA"),
+        ("asset,side,shares\nAAA,maybe,1\n", "neither long nor short"),
+        ("asset,side,shares\nAAA,Long,-1\n", "long, at -1"),
+        ("asset,shares,short qty\nAAA,5,1\n", "may or may not include"),
     ],
 )
 def test_refuses(tmp_path, text, words):
@@ -59,3 +62,32 @@ def test_reads_workbooks_and_parquet(tmp_path, name, write):
     getattr(frame, write)(tmp_path / name, index=False)
     found = read_holdings(tmp_path / name)
     assert (found.name, found.to_dict()) == ("shares", {"NA": 1.125, "Société": -1200})
+
+
+@pytest.mark.parametrize("label", ["Side", "Long/Short", "L/S", "Direction", "Position", "Type"])
+@pytest.mark.parametrize(
+    "sides", ["Long Short", "LONG SHORT", "L S", "Buy Sell", "B S", "buy sell_short"]
+)
+@pytest.mark.parametrize("short", [1000, -1000])
+def test_a_side_gives_the_sign(tmp_path, label, sides, short):
+    text = "Symbol,{},Quantity\nA,{},50\nB,{},{}\n".format(label, *sides.split(), short)
+    assert held(tmp_path, text).to_dict() == {"A": 50, "B": -1000}
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Symbol,Long Qty,Short Qty\nA,50,\nB,200,1200\n",
+        "Symbol,Long,Short\nA,50,0\nB,,-1000\n",
+        "Symbol,Quantity,Long Quantity,Short Quantity\nA,50,50,0\nB,1000,0,1000\n",
+        "Symbol,Side,Shares\nA,,50\nB,Long,200\nB,Short,1200\n",
+        "Symbol,Side,Shares\nA,1,50\nB,-1,1000\n",
+        "Symbol,Position\nA,50\nB,-1000\n",
+    ],
+)
+def test_other_ways_to_write_a_short(tmp_path, text):
+    assert held(tmp_path, text).to_dict() == {"A": 50, "B": -1000}
+
+
+def test_tickers_are_no_sides(tmp_path):
+    assert held(tmp_path, "holding,shares\nS,5\nL,6\n").to_dict() == {"S": 5, "L": 6}

@@ -38,7 +38,8 @@ _DAY = "|".join(
 )
 CLOCK = r"\d\d?:\d\d(?::\d\d(?:[.,]\d{1,9})?)?(?: ?[ap]m)?|\d{6}"
 ANY_DAY = r"\d{4}-\d\d-\d\d |0 days "  # what a workbook puts before a bare time of day
-_PARTS = rf"{_WEEKDAY}(?P<day>{_DAY})(?:[-t _,]+(?P<clock>{CLOCK}) ?(?P<zone>{ZONE})?)?"
+_TIME = rf"(?:[-t _,]+(?P<clock>{CLOCK}) ?(?P<zone>{ZONE})?)?"
+_PARTS = rf"{_WEEKDAY}(?P<day>{_DAY}){_TIME}"
 _ORIGINS = {"excel": "1899-12-30", "stata": "1960-01-01", "sas": "1960-01-01", "r": "1970-01-01"}
 _FORMATS = ("%y%m%d", "%d%m%y", "%m%d%y", "%d%m%Y", "%m%d%Y")
 
@@ -79,11 +80,11 @@ def to_stamps(
         except pa.ArrowInvalid:
             pass  # the general way names the cell
     spellings, places = distinct(text)
-    if form is not None:
+    if form is not None and (form.lower() in _ORIGINS or re.search("%[HIT]", form)):
         return _in_format(spellings, form).take(places)
-    if matches(spellings[:1], r"\d+(?:\.\d+)?").all():
+    if form is None and matches(spellings[:1], r"\d+(?:\.\d+)?").all():
         return _from_numbers(spellings).take(places)
-    return _from_words(spellings, day_first, timezone).take(places)
+    return _from_words(spellings, day_first, form, timezone).take(places)
 
 
 def pattern_of(form: str) -> str:
@@ -91,7 +92,7 @@ def pattern_of(form: str) -> str:
     if form.lower() in _ORIGINS:
         return r"-?\d+(?:\.\d+)?"
     codes = re.sub(r"%[aAbBpzZ]", r"\\S+", re.escape(form))
-    return re.sub(r"%.", r"\\d{1,9}", codes) + r"(?:\.0)?"
+    return "(?i:" + re.sub(r"%.", r"\\d+", codes) + r")(?:\.0)?"
 
 
 def at_clocks(days: Stamps, clocks: Cells) -> Stamps:
@@ -140,11 +141,14 @@ def _from_numbers(text: Cells) -> Stamps:
         if matches(text, rf"{pattern}(?:\.0+)?").all():
             return _in_format(text, form)
     numbers = np.array(pc.cast(text, pa.float64()))
-    if numbers.max() < 1e5:
-        return _from_days(numbers, text)
     if np.median(numbers) < 1e8:
         readings = {form: _parsed(text, form) for form in _FORMATS}
-        if fitting := {form: days for form, days in readings.items() if not days.hasnans}:
+        fitting = {form: days for form, days in readings.items() if not days.hasnans}
+        # 10223 may be 01/02/23 without its first zero; a count read so would leap by years.
+        paced = any((d.max() - d.min()).days < 35 * (len(d) - 1) for d in fitting.values())
+        if numbers.max() < 1e5 and not paced:
+            return _from_days(numbers, text)
+        if fitting:
             raise _which_format(text[0].as_py(), fitting)
         lengths = np.floor(np.log10(numbers + 1))
         _require(lengths == np.median(lengths), text)
@@ -196,11 +200,18 @@ def _order(days: Any) -> float:
     return abs(float(np.sign(np.diff(days).astype("int64")).mean())) if len(days) > 1 else 1
 
 
-def _from_words(text: Cells, day_first: bool | None, timezone: str | None) -> Stamps:
-    parts = pc.extract_regex(pc.utf8_lower(text), f"^{_PARTS}$")
-    _require(np.asarray(parts.is_valid()), text)
+def _from_words(
+    text: Cells, day_first: bool | None, form: str | None, timezone: str | None
+) -> Stamps:
+    """A day, in `form` if there is one, and then perhaps a time and a zone."""
+    pattern = _PARTS if form is None else f"(?P<day>{pattern_of(form)}){_TIME}"
+    parts = pc.extract_regex(pc.utf8_lower(text), f"^{pattern}$")
+    _require(np.asarray(parts.is_valid()), text, form)
     days, places = distinct(parts.field("day"))
-    midnights, note = _days(days.to_pylist(), day_first)
+    if form is None:
+        midnights, note = _days(days.to_pylist(), day_first)
+    else:
+        midnights, note = _in_format(days, form).local.to_numpy(), ""
     clocks, clock_of = distinct(parts.field("clock"))
     local = _plausible(midnights[places] + _clocks(clocks)[clock_of], text)
     zones, zone_of = distinct(parts.field("zone"))
@@ -261,8 +272,8 @@ def _days(spellings: list[str], day_first: bool | None) -> tuple[Any, str]:
         elif day_first is not None or shape == "nmn" or year_last > max(year_first, 0.8):
             fitting.pop()
         else:
-            mark = re.sub(r"[\d ]", "", spellings[0])[0]
-            forms = {"%" + f"{mark}%".join(o): pd.DatetimeIndex(readings[o]) for o in fitting}
+            template = re.sub(r"\d+", "%{}", spellings[0])
+            forms = {template.format(*o): pd.DatetimeIndex(readings[o]) for o in fitting}
             raise _which_format(spellings[0], forms)
     if len(fitting) > 1 and day_first is None:
         differs = readings["dmy"] != readings["mdy"]

@@ -120,7 +120,11 @@ def _decoded(data: Bytes, encoding: str = "utf-8") -> str:
     except UnicodeError:
         raise DataError(
             f"It is not {encoding} text. Save it as CSV UTF-8, .parquet or .xlsx. For market data "
-            f"you can name its encoding instead, such as {setting('encoding', 'cp1252')}."
+            f"you can name its encoding instead: {setting('encoding', 'cp1252')} if it is Western "
+            'European, "cp1251" if Cyrillic, "cp932" if Japanese, "gbk" if Chinese.'
+            if encoding != "utf-8" or data[:1000].all()
+            else "It is neither text nor named as a format that lagwise reads: .parquet, .feather, "
+            ".dta, .json or .xlsx. Save it as one of those, or as CSV."
         ) from None
 
 

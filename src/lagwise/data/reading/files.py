@@ -8,6 +8,7 @@ import zipfile
 import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from itertools import islice
 from pathlib import Path
 from typing import IO, Any
 
@@ -15,7 +16,7 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from lagwise.core.errors import DataError, LagwiseError, some
+from lagwise.core.errors import DataError, LagwiseError
 from lagwise.data.limits import check_file
 
 Bytes = NDArray[np.uint8]
@@ -70,11 +71,13 @@ def find_files(source: Path) -> list[Path]:
         ):
             return found
     if source.is_dir():
-        kinds = some((*TEXT[:3], PARQUET[0], EXCEL[0]))
-        raise DataError(
-            f"{source} holds no data file ({kinds}). Check the path. For folders within it, "
-            f'give a glob, as in "{source / "**" / "*.csv"}".'
-        )
+        within = (suffix(p) for p in islice(source.rglob("*"), 10_000) if stem(p) != p.name)
+        if ending := next(within, ""):
+            raise DataError(
+                f"{source} holds no data file of its own. For the folders within it, give a glob, "
+                f'as in "{source / "**" / f"*{ending}*"}".'
+            )
+        raise DataError(f"{source} holds no data file, such as .csv or .parquet. Check the path.")
     problem = "matches no file" if "*" in str(source) else "does not exist"
     raise DataError(f"{source} {problem}. Check the path.")
 

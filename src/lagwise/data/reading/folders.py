@@ -5,6 +5,8 @@ from dataclasses import replace
 from pathlib import Path
 from urllib.parse import unquote
 
+import pyarrow as pa
+
 from lagwise.core.errors import some
 from lagwise.data.limits import check_panel
 from lagwise.data.options import DataOptions
@@ -35,6 +37,7 @@ def read_panels(paths: list[Path], options: DataOptions) -> tuple[list[Panel], l
             sources.append(path)
             assets.update(panel.names if len(panel.names) > 1 else ())  # lone ones may be renamed
             check_panel(len(panel.times), len(assets))
+    pa.default_memory_pool().release_unused()  # Arrow would keep the tables' memory for itself
     if len(set(sources)) > 1 and (names := _better_names(panels, sources)):
         panels = [replace(p, names=(name,)) for p, name in zip(panels, names, strict=True)]
     if options.kind == "prices" and any(panel.close is not None for panel in panels):

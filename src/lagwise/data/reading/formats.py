@@ -20,7 +20,7 @@ from lagwise.data.options import DataOptions, setting
 from lagwise.data.reading.dates import COMPACT, WRITTEN
 from lagwise.data.reading.delimited import Delimited, NoRowsError
 from lagwise.data.reading.files import EXCEL, FEATHER, JSON, PARQUET, STATA, load, stem, suffix
-from lagwise.data.reading.headers import block_starts, is_date_label, no_dates
+from lagwise.data.reading.headers import FEW_COLUMNS, block_starts, is_date_label, no_dates
 from lagwise.data.reading.numbers import matches, strings
 from lagwise.data.reading.table import Table, frame_table
 from lagwise.data.reading.text_tables import Sheet, TextTable
@@ -185,13 +185,16 @@ def read_parquet(path: Path) -> pd.DataFrame:
 
     check_file(path.stat().st_size)
     with path.open("rb") as stream:
-        file = pyarrow.parquet.ParquetFile(stream)
+        file = pyarrow.parquet.ParquetFile(stream, pre_buffer=False)
         rows, columns = file.metadata.num_rows, file.metadata.num_columns
         check_columns(columns)
         kinds = Counter(column.physical_type for column in file.schema)
         if kinds["DOUBLE"] + kinds["FLOAT"] == columns - 1:  # a row is then a bar
             check_panel(rows, columns - 1)
         check_memory(32 * rows * columns, f"Reading {rows:,} rows of {columns:,} columns")
-        frame: pd.DataFrame = file.read().to_pandas(date_as_object=False, self_destruct=True)
+        long = columns <= FEW_COLUMNS  # then spare the copy that joins the columns in a block
+        frame: pd.DataFrame = file.read(use_threads=not long).to_pandas(
+            date_as_object=False, self_destruct=True, split_blocks=long
+        )
     pyarrow.default_memory_pool().release_unused()
     return frame

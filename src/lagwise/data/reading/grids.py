@@ -1,10 +1,11 @@
 """Each field becomes a grid of numbers by time and asset, with one number to a cell."""
 
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
-from lagwise.core.arrays import Floats, Ints
+from lagwise.core.arrays import Bools, Floats, Ints
 from lagwise.core.clock import stamp
 from lagwise.core.errors import DataError
 from lagwise.data.limits import check_panel
@@ -42,7 +43,8 @@ def to_grids(
         if len(twice):
             settled = pd.DataFrame(numbers[twice]).groupby(cells[twice]).agg(kept)
             grid[settled.index] = settled
-            differ = np.argwhere(np.abs(numbers[twice] - grid[cells[twice]]) > 0)
+            asked = _asked(stamps.local[twice], options)[:, None]
+            differ = np.argwhere((np.abs(numbers[twice] - grid[cells[twice]]) > 0) & asked)
             if job == "values" and len(differ) and options.repeats is None:
                 row, column = twice[differ[0, 0]], differ[0, 1]
                 raise DataError(
@@ -59,23 +61,36 @@ def to_grids(
 def _rows(stamps: Stamps, assets: Ints | None, timezone: str | None) -> tuple[Ints, Ints]:
     """The row of the grid for each row of the table, and a row of the table for each of those."""
     local, instants, _ = stamps
-    rows = pd.factorize(local.to_numpy().view("int64"))[0]
+    rows = _codes(local.to_numpy().view("int64"))
     if instants is not None:  # one clock time in two zones is two rows
-        rows = pd.factorize(rows + len(rows) * pd.factorize(instants)[0])[0]
+        rows = _codes(rows + len(rows) * _codes(instants.tz_convert(None).to_numpy().view("int64")))
     elif timezone is not None and not local.is_normalized:  # and so is the hour that comes twice
         twice = local.tz_localize(timezone, ambiguous="NaT", nonexistent="shift_forward").isna()
         shown = pd.DataFrame({"row": rows, "asset": 0 if assets is None else assets})[twice]
         rows[twice] += len(rows) * shown.duplicated().to_numpy()
-        rows = pd.factorize(rows)[0]
+        rows = _codes(rows)
     firsts = np.empty(rows.max() + 1, np.int64)
     firsts[rows] = np.arange(len(rows))
     return rows, firsts
+
+
+def _codes(keys: Ints) -> Ints:
+    return pd.factorize(keys, size_hint=1 << 12)[0]  # few times have many rows each
+
+
+def _asked(times: pd.DatetimeIndex, options: DataOptions) -> Bools:
+    """Which times are on the days from `start` to `end`."""
+    days = times.to_numpy().astype("M8[D]")
+    first, last = (np.datetime64(str(day or "NaT")[:10]) for day in (options.start, options.end))
+    return np.asarray(~((days < first) | (days > last)))
 
 
 def _numbers(reader: Reader, roles: Roles, job: str) -> Floats:
     """Shape (rows of the table, columns for this job)."""
     places = {at: place for at, place in enumerate(roles.places[job]) if place is not None}
     has = list(places)
+    if job == "delisting" and reader.kind == "prices":
+        reader = replace(reader, kind="returns")
     numbers = reader.numbers(list(places.values()), lambda row, at: _owner(roles, row, has[at]))
     if len(has) == len(roles.places[job]):
         return numbers

@@ -54,13 +54,13 @@ def find_dates(
         called = wanted is not None or bool(named(words, "date", "time"))
         called = called or any(re.search("date|time", word, re.I) for word in words[:20])
         numeric = f"{dates.COMPACT}|{dates.DIGITS}"
-        own = dates.pattern_of(form) if form else dates.DIGITS
+        own = f"{dates.pattern_of(form)}(?:[ T_].*)?" if form else dates.DIGITS
         # A bare number is a date only where its name or its place says so.
         for sure, pattern, trusted in (
             (2, dates.WRITTEN, True),
             (1, dates.COMPACT, called or place == 0),
             (0, dates.COUNTED, called or (place == 0 and "" in words)),
-            (0, own, called or (form is not None and (place == 0 or ":" in form))),
+            (0, own, called or (form is not None and place < 3)),
         ):
             count = int(matches(digits, pattern).sum()) if trusted else 0
             if count and count >= (0.1 if sure == 2 else 0.4) * len(digits):

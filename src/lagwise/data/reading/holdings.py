@@ -109,6 +109,8 @@ def _side_column(header: Row, body: list[Row], amounts: dict[int, int]) -> int |
     places = [p for p in range(len(header)) if p not in (*amounts, *named(header, "asset"))]
     called = [place for place in places if key(header[place]) in _SIDES]
     worded = [place for place in places if _holds_sides([row[place] for row in body])]
+    if worded[:1] == places[:1] and not named(header, "asset"):  # S and L are also tickers
+        worded = [place for place in worded if any(len(row[place]) > 1 for row in body)]
     return next(iter(called + worded), None)
 
 

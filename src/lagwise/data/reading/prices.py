@@ -134,6 +134,6 @@ def _delisted(values: Floats, last: Floats, kind: Kind) -> Floats:
     if kind == "prices":
         before = pd.DataFrame(values).ffill().to_numpy()
         return np.where(given, before * (1 + last), values)
-    own = np.where((values >= -unit) & (values != last), values, 0)  # equal ones were merged before
+    own = np.where(values >= -unit, values, 0)
     both = own + last if kind == "log-returns" else own + last + own * last / unit
     return np.where(given, both, values)
