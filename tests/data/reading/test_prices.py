@@ -19,7 +19,6 @@ def held(market, weight=1.0):
     weights = pd.DataFrame(weight, market.times[:1], market.assets[:1])
     plan = lw.Plan(
         lw.strategies.GivenWeights(weights),
-        sizing=lw.Sizing(target_volatility=None),
         execution=lw.Execution(delay=0, cost_bps=0),
     )
     return (1 + lw.backtest(market, plan).returns).prod() - 1
