@@ -28,6 +28,12 @@ def test_names_stay_text_in_the_terminal(command, spiked, flags):
     assert "\x1b" not in done.stdout + str(lw.inspect(spiked))
 
 
+def test_names_stay_text_in_a_notebook(spiked):
+    html = lw.inspect(spiked, assets=["<script>"])._repr_html_()
+    assert "&lt;script&gt; 2023" in html
+    assert "<script>" not in html
+
+
 def test_csv_has_a_row_per_case_and_no_formula(command, spiked):
     rows = list(csv.DictReader(io.StringIO(command("inspect", spiked, "--format", "csv").stdout)))
     dates = {row["asset"]: row["date"] for row in rows if row["kind"] == "spikes"}

@@ -6,7 +6,8 @@ import numpy as np
 
 from lagwise.core.arrays import Bools, Floats
 from lagwise.core.errors import DataError, some
-from lagwise.data.calendars.joining import Part, aligned
+from lagwise.data.calendars.joining import aligned
+from lagwise.data.calendars.part import Part
 from lagwise.data.panel import ARRAYS, Panel
 
 

@@ -13,10 +13,11 @@ import pandas as pd
 from lagwise.core.abridged import Abridged
 from lagwise.core.clock import stamp
 from lagwise.core.errors import DataError, OptionError, some, suggest
-from lagwise.data.calendars.joining import Part, aligned
+from lagwise.data.calendars.joining import aligned
 from lagwise.data.calendars.merging import merged
-from lagwise.data.calendars.parts import parts_of
+from lagwise.data.calendars.part import Part
 from lagwise.data.calendars.periods import DAY, INSTANT, length_of, name_of
+from lagwise.data.calendars.sorting import parts_of
 from lagwise.data.calendars.tick_bars import tick_bars
 from lagwise.data.index import beside, with_index
 from lagwise.data.market import Market

@@ -13,6 +13,7 @@ from lagwise.data.quality.checks import findings
 from lagwise.data.quality.fault import Fault, count
 from lagwise.data.read import Source, read_market
 from lagwise.kernels.units import CLOSED
+from lagwise.reports.glance import Glance
 from lagwise.reports.text import plain
 
 
@@ -56,7 +57,8 @@ class Inspection:
         """A row per column of the market.
 
         `first` and `last` are its priced times, `bars` counts those and `missing` the others
-        between them, regular closures aside; `volatility` is yearly; `worst` and `best` are single returns.
+        between them, regular closures aside; `volatility` is yearly; `worst` and `best` are
+        single returns.
         """
         market = self.market
         returns = pd.DataFrame(market.values, copy=False)
@@ -80,6 +82,11 @@ class Inspection:
         found = [f"{place}. {finding}" for place, finding in enumerate(self.findings, 1)]
         lines = [self.summary, *self.market.notes, "", *(found or ["Nothing looks wrong."])]
         return plain("\n".join(lines)).plain
+
+    def _repr_html_(self) -> str:
+        found = {finding.kind: str(finding) for finding in self.findings}
+        verdict = " ".join([*self.market.notes, "" if found else "Nothing looks wrong."])
+        return Glance(self.summary, verdict.strip(), found).html()
 
 
 def inspect(source: Market | Source, /, **options: Any) -> Inspection:

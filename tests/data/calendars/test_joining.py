@@ -180,6 +180,16 @@ def test_a_thin_asset_has_no_longer_bars(tmp_path):
     assert len(lw.read_market(folder(tmp_path, A=minutes, B=thin))) == len(minutes)
 
 
+@pytest.mark.parametrize("options", [{}, {"resample": "weekly"}])
+def test_a_few_scattered_prices_are_not_taken_for_longer_bars(tmp_path, options):
+    daily = walk(pd.bdate_range("2021-01-04", periods=300))
+    thin = {f"T{n}": daily.sample(2 + n % 20, random_state=n).sort_index() for n in range(60)}
+    path = folder(tmp_path, A=daily, weeks=daily[:11:5], **thin)
+    table = pd.concat({"A": daily, **thin}, axis=1)
+    for source in (path, table):
+        assert len(lw.read_market(source, **options)) == (60 if options else 300)
+
+
 def test_an_index_that_lacks_a_day_books_the_move_on_the_next():
     asset = pd.Series([100, 110, 99, 104, 98, 103.0], pd.bdate_range("2024-01-01", periods=6))
     market = lw.Market.from_prices(asset.to_frame("A"), index=asset.drop(asset.index[2]))

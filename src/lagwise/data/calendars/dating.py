@@ -10,9 +10,9 @@ from lagwise.core.arrays import Bools, Floats
 from lagwise.core.clock import is_intraday, stamp
 from lagwise.core.errors import DataError, OptionError
 from lagwise.data.calendars.merging import merged
-from lagwise.data.calendars.parts import with_one_end_per_period
 from lagwise.data.calendars.periods import DAY, HOUR, length_of
 from lagwise.data.calendars.resampling import latest_hours
+from lagwise.data.calendars.sorting import with_one_end_per_period
 from lagwise.data.options import DataOptions, setting
 from lagwise.data.panel import Panel
 from lagwise.data.reading.dates import Stamps

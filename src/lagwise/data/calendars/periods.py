@@ -9,6 +9,7 @@ from lagwise.core.clock import days_between
 DAY = pd.Timedelta(days=1)
 HOUR = pd.Timedelta(hours=1)
 INSTANT = pd.Timedelta(microseconds=1)
+FEW_BARS = 10  # so few can be evenly spaced by chance
 
 # By name: pandas' code, and the usual length. A week runs from Monday to Sunday.
 _CODES = {"daily": "D", "weekly": "W", "monthly": "M", "quarterly": "Q", "yearly": "Y"}
@@ -34,11 +35,16 @@ def covered_length(times: pd.DatetimeIndex) -> pd.Timedelta | None:
     """How long a period each bar covers, though bars may be absent. None if they are too few."""
     if times.is_normalized:
         return _length_in_days(days_between(times))
-    if len(times) < 3:
+    if len(times) < 4:
         return None
     steps = np.diff(nanoseconds(times))
     usual = np.quantile(steps, 0.5, method="lower")
-    return pd.Timedelta(int(usual if (steps == usual).mean() >= 0.5 else np.gcd.reduce(steps)))
+    if (steps == usual).mean() >= (0.5 if len(times) >= FEW_BARS else 0.75):
+        return pd.Timedelta(int(usual))
+    if len(times) < FEW_BARS:
+        return None
+    grid = pd.Timedelta(int(np.gcd.reduce(steps)))  # a thin asset skips most of its bars
+    return grid if grid >= pd.Timedelta(seconds=1) else INSTANT
 
 
 def _length_in_days(steps: Floats) -> pd.Timedelta | None:
@@ -46,7 +52,7 @@ def _length_in_days(steps: Floats) -> pd.Timedelta | None:
         return None
     usual = float(np.quantile(steps, 0.5, method="lower"))
     # Holidays move a period's last day a little. A thin asset's days are uneven throughout.
-    if usual < 5 or (np.abs(steps - usual) <= max(1, 0.2 * usual)).mean() < 0.6:
+    if usual < 5 or (np.abs(steps - usual) <= (1 if usual < 20 else 4)).mean() < 0.7:
         return DAY
     near = (length for length in LENGTHS.values() if 0.7 < usual / length.days < 1.2)
     return next(near, round(usual) * DAY)

@@ -10,9 +10,10 @@ import pandas as pd
 from lagwise.core.arrays import Bools
 from lagwise.core.clock import days_between
 from lagwise.core.errors import some
-from lagwise.data.calendars.joining import Part, aligned
+from lagwise.data.calendars.joining import aligned
 from lagwise.data.calendars.merging import merged
-from lagwise.data.calendars.periods import DAY, covered_length, name_of
+from lagwise.data.calendars.part import Part
+from lagwise.data.calendars.periods import DAY, FEW_BARS, covered_length, name_of
 from lagwise.data.calendars.stamping import anchor_of, shared_side
 from lagwise.data.options import DataOptions
 from lagwise.data.panel import Panel
@@ -43,7 +44,7 @@ def _by_length(whole: Part, options: DataOptions) -> list[Part]:
     given = ~np.isnan(whole.panel.values)
     if whole.length is None or given.all():
         return [whole]
-    sparse = ~(given[1:] & given[:-1]).any(axis=0) & (given.sum(axis=0) >= _FEWEST)
+    sparse = ~(given[1:] & given[:-1]).any(axis=0) & (given.sum(axis=0) >= FEW_BARS)
     groups = {
         kind: chosen
         for kind, chosen in _calendars(whole.panel, given, sparse).items()
