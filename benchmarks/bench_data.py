@@ -39,8 +39,7 @@ def why(text):
 
 
 FIXED = why("finding the layout and checking it cost a few ms a file; pandas is told the layout")
-TALL = why("a third is parsing numbers; the rest is dates, checks and returns")
-NOTES = {"14 x 500": FIXED, "33 x 45,000": TALL}
+TEXT = why("Arrow parses about as fast as pandas; the rest is checks, rows and returns")
 
 
 def reading(job, size, path, peer, theirs, **more):
@@ -53,12 +52,12 @@ def cases():
         for assets, bars in ((14, 500), (500, 8_000), (5_000, 8_000), (33, 45_000)):
             path = write(prices(assets, bars).round(2), folder / "wide.csv")
             size = f"{assets:,} x {bars:,}"
-            yield reading("wide CSV", size, path, "pandas.read_csv", read_csv, note=NOTES.get(size))
+            note = FIXED if assets < 20 else TEXT
+            yield reading("wide CSV", size, path, "pandas.read_csv", read_csv, note=note)
 
         frame, size = prices(500, 8_000), "500 x 8,000"
         path = write(frame, folder / "digits.csv")
-        yield reading("wide CSV, 17 digits", size, path, "pandas.read_csv", read_csv)
-        yield reading("the same, all cores", size, path, "pandas.read_csv", read_csv, wall=True)
+        yield reading("wide CSV, 17 digits", size, path, "pandas.read_csv", read_csv, note=TEXT)
         frame.to_parquet(path := folder / "wide.parquet")
         yield reading(
             *("wide Parquet", size, path, "pandas.read_parquet, pct_change"),
@@ -107,5 +106,5 @@ def cases():
             "a script: read_csv, describe",
             lambda: subprocess.run(theirs, check=True, capture_output=True),
             wall=True,
-            note=why("both wait mostly for imports; ours also loads numba and looks for faults"),
+            note=why("both wait mostly for imports; ours also looks for faults"),
         )

@@ -21,7 +21,7 @@ def held(market, weight=1.0):
         lw.strategies.GivenWeights(weights),
         execution=lw.Execution(delay=0, cost_bps=0),
     )
-    return (1 + lw.backtest(market, plan).returns).prod() - 1
+    return (1 + lw.backtest(plan, market).returns).prod() - 1
 
 
 @pytest.mark.parametrize("layout", ["long.csv", "long.parquet", "levels.csv", "frame", "folder"])

@@ -115,7 +115,7 @@ def _in_format(text: Cells, form: str) -> Stamps:
         instants = _parsed(text, form, utc=True) if re.search("%[zZ]", form) else None
     except (ValueError, re.error) as error:
         raise OptionError(f'data.date_format is "{form}": {error}. Correct it.') from None
-    _require(~(local if instants is None else instants).isna(), text, form)
+    _require((local if instants is None else instants).notna(), text, form)
     if not re.search("%[djUWV]", form):  # a longer period is dated by its last day
         local += pd.offsets.MonthEnd(0) if re.search("%[mbB]", form) else pd.offsets.YearEnd(0)
     return Stamps(_plausible(local.to_numpy(), text), instants)

@@ -31,9 +31,9 @@ def to_grids(
     cells = rows if assets is None else rows * len(roles.names) + assets
     seen = np.zeros(len(firsts) * (1 if assets is None else len(roles.names)), bool)
     seen[cells] = True
-    twice = (
-        np.flatnonzero(pd.Index(cells).duplicated(keep=False)) if seen.sum() < len(cells) else []
-    )
+    twice = np.zeros(0, np.int64)
+    if seen.sum() < len(cells):
+        twice = np.flatnonzero(pd.Index(cells).duplicated(keep=False))
     grids, kept = {}, options.repeats or "last"
     for job in roles.places:
         grid = numbers = _numbers(reader, roles, job)

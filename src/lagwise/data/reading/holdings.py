@@ -58,10 +58,10 @@ def read_holdings(path: str | os.PathLike[str]) -> "pd.Series[float]":
             )
         mark = _decimal_mark([row[at] for row in body for at in columns], unit, text.separator)
         amounts = np.zeros(len(body))
-        for column, sign in columns.items():
+        for column, direction in columns.items():
             cells = [row[column] or "0" * (len(columns) > 1) for row in body]
             found = _amounts(cells, names, unit, header[column], mark)
-            amounts += -np.abs(found) if sign < 0 else found
+            amounts += -np.abs(found) if direction < 0 else found
         signs = [0 if side is None else _sign(row[side]) for row in body]
         for name, amount, sign in zip(names, amounts, signs, strict=True):
             if sign is None or (sign > 0 and amount < 0):

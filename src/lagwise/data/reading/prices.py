@@ -20,7 +20,7 @@ _BESIDE = ("close", "open", "high", "low")
 def priced(grids: Grids, times: pd.DatetimeIndex, roles: Roles, options: DataOptions) -> Panel:
     """The panel that the grids make. It changes them."""
     prices, labels = options.kind == "prices", roles.labels
-    notes = [_sources(roles, options), *roles.notes[1:], *_clean(grids, labels, prices)]
+    notes = [_sources(roles, options), *_clean(grids, labels, prices)]
     values = grids["values"]
     if prices and "close" in grids and options.column is None:
         lacking = np.isnan(values).all(axis=0)
@@ -50,7 +50,7 @@ def priced(grids: Grids, times: pd.DatetimeIndex, roles: Roles, options: DataOpt
 
 def _sources(roles: Roles, options: DataOptions) -> str:
     """The layout, and the columns that the numbers are from."""
-    labels, layout = roles.labels, "".join(roles.notes[:1])
+    labels, layout = roles.labels, roles.note
     if not labels:
         return layout
     note = f'{layout} Values are from "{labels["values"]}"'
@@ -96,9 +96,10 @@ def _adjusted(grids: Grids) -> Floats:
         return close * factor
     if "factor" in grids:
         steps = _carried(grids["factor"])
-        return close * _splits(close, steps / np.vstack([steps[:1], steps[:-1]])).cumprod(axis=0)
-    paid = np.nan_to_num(grids.get("dividend", 0) / close)
-    steps = _splits(close, np.nan_to_num(grids["split"], nan=1)) * (1 + paid)
+        steps = _splits(close, steps / np.vstack([steps[:1], steps[:-1]]))
+    else:
+        paid = np.nan_to_num(grids.get("dividend", 0) / close)
+        steps = _splits(close, np.nan_to_num(grids["split"], nan=1)) * (1 + paid)
     return np.asarray(close * steps.cumprod(axis=0))
 
 

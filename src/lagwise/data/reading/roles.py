@@ -46,7 +46,7 @@ class Roles:
 
     names: tuple[str, ...]
     places: dict[str, list[int | None]]
-    notes: tuple[str, ...]
+    note: str
     labels: dict[str, str] = field(default_factory=dict)
     assets: Ints | None = None
 
@@ -105,19 +105,16 @@ def _wide(table: Table, times: pd.DatetimeIndex, options: DataOptions, name: str
         raise DataError("It has dates but no column of numbers. Export it again.")
     labels = [table.labels[place] for place in places]
     if name is None:
-        return Roles(tuple(labels), {"values": [*places]}, ())
+        return Roles(tuple(labels), {"values": [*places]}, "")
     if "" in labels:
         raise DataError(f"Column {places[labels.index('')] + 2} has numbers but no name. Name it.")
     if options.layout is None and len(labels) == 1 and role(labels[0]) in FIELDS:
-        return Roles((name,), {"values": [*places]}, ("One asset.",), {"values": labels[0]})
+        return Roles((name,), {"values": [*places]}, "One asset.", {"values": labels[0]})
     if options.layout is None and 1 < len(places) <= 16:
         _require_assets(table, times, places, options)
     left_out = some(table.labels[place] for place in aside if table.labels[place])
-    notes = (
-        "A wide table, with a column per asset.",
-        f"Columns that are not assets, left out: {left_out}." if left_out else "",
-    )
-    return Roles(tuple(labels), {"values": [*places]}, notes)
+    note = f"Columns that are not assets, left out: {left_out}." if left_out else ""
+    return Roles(tuple(labels), {"values": [*places]}, note)
 
 
 def _require_assets(
@@ -184,7 +181,7 @@ def _by_field(table: Table, owners: list[str], options: DataOptions, layout: str
     filled = [x for x, at in columns.items() if any(has_numbers(table, p) for p in at.values())]
     labels = choose_fields(list(columns), filled, options)
     places = {job: [columns[label].get(name) for name in names] for job, label in labels.items()}
-    return Roles(names, places, (layout,), labels)
+    return Roles(names, places, layout, labels)
 
 
 def _long(table: Table, times: pd.DatetimeIndex, place: int, options: DataOptions) -> Roles:
