@@ -51,7 +51,7 @@ def report(
     ] = False,
 ) -> None:
     """Rebuild a run's tear sheet, compare several runs, or make a sheet from a file of returns."""
-    from lagwise.reports.page import require_replaceable
+    from lagwise.reports.page import Page, require_replaceable
     from lagwise.research.backtests.sheets import compare, result_of, tearsheet
 
     folders = [path for path in paths if path.is_dir()]
@@ -76,6 +76,7 @@ def report(
             label = label if len(paths) == 1 else f"{label} in {names[file]}"
             series[names[file] if len(found) == 1 and not column else label] = parts
 
+    page: Page
     if len(runs) + len(series) > 1:
         rate = risk_free or 0.0
         page = compare(runs | {name: result_of(*parts, rate) for name, parts in series.items()})

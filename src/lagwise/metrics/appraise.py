@@ -71,5 +71,5 @@ def _as_in_paper(run: Evidence) -> dict[str, float]:
     if not run.costed or not varies(gross.values):
         return {}
     rescaled = Returns(gross.values * (PAPER_VOLATILITY / gross.volatility), gross.periods)
-    figures = {key: cast(Figure, run.metrics[key]).of(rescaled) for key in PAPER_FIGURES}
+    figures = {key: cast(Figure, run.metrics[key]).read(rescaled) for key in PAPER_FIGURES}
     return figures | {"p_value": rescaled.sharpe_estimate.two_sided_p_value}

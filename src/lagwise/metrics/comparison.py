@@ -76,7 +76,9 @@ def judge_runs(
     leader, own = ranked[0], runs[ranked[0]].net
     gaps = {name: own.sharpe_gap(runs[name].net) for name in ranked[1:]}
     rival = min(gaps, key=lambda name: _clearness(own.sharpe, gaps[name]))
-    found = search_figures([trials[name] for name in ranked], 0)
+    # By position, since each run may have its own date for a period.
+    lined_up = [trials[name]._replace(excess=pd.Series(runs[name].net.excess)) for name in ranked]
+    found = search_figures(lined_up, 0)
     figures = {
         "best_sharpe": own.sharpe,
         "best_gap": gaps[rival].value,

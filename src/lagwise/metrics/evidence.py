@@ -30,7 +30,7 @@ class Evidence:
         metrics: those to measure the net returns by.
         risk_free: the yearly rate, unless the record has one for each bar.
         method: what the placebo puts to the test, as the verdict calls it.
-        closes_apart: gives the assets that close at other hours than the rest. It may be slow.
+        closes_apart: gives the assets that close earlier than others. It may be slow.
         costed: whether costs and trades are known, as they are not for returns from elsewhere.
     """
 
@@ -79,7 +79,7 @@ class Evidence:
         return np.where(moved, math.sqrt(self.record.periods_per_year) * ratios, np.nan)
 
     @cached_property
-    def by_delay(self) -> dict[int, float]:
+    def by_delay(self) -> dict[Any, float]:
         """The Sharpe ratio at each delay, from that book's own first position, as in a solo run."""
         record, times = self.record, self.record.ledger.index
         if record.start is None:
@@ -121,7 +121,7 @@ class Evidence:
     def returns(self, live: "pd.Series[float]") -> Returns:
         """Of a book, over the record's last bars."""
         own_rates = self.rates[len(self.rates) - len(live) :]
-        return Returns(live.to_numpy(), self.record.periods_per_year, own_rates)
+        return Returns(np.asarray(live, np.float64), self.record.periods_per_year, own_rates)
 
     def sharpes(self, books: pd.DataFrame) -> dict[Any, float]:
         """The Sharpe ratio of each column of one of the record's frames."""
@@ -130,7 +130,7 @@ class Evidence:
 
     def _measure(self, metric: Metric) -> float:
         if type(metric).measure is Figure.measure:  # a built-in, which shares its work
-            return cast(Figure, metric).of(self.net)
+            return cast(Figure, metric).read(self.net)
         if self.ledger.empty:
             return math.nan
         figure = guarded(metric, metric.measure, self.ledger["net"].copy(), self.net.periods)

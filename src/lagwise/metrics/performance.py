@@ -22,9 +22,9 @@ class Figure(Options, ABC):
     def measure(self, returns: "pd.Series[float]", periods_per_year: float) -> float:
         values = np.asarray(returns, float)
         rate = per_bar(getattr(self, "risk_free", 0.0), periods_per_year)
-        return self.of(Returns(values[~np.isnan(values)], periods_per_year, rate))
+        return self.read(Returns(values[~np.isnan(values)], periods_per_year, rate))
 
-    def of(self, returns: Returns) -> float:
+    def read(self, returns: Returns) -> float:
         """From returns that know their own risk-free rate, and share work between figures."""
         if len(returns) < self.min_bars:
             return math.nan

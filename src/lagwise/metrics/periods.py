@@ -25,7 +25,7 @@ class Spans(NamedTuple):
 
     @property
     def last_rows(self) -> Ints:
-        return self.rows[np.append(self.starts, len(self.rows))[1:] - 1]
+        return np.maximum.reduceat(self.rows, self.starts)
 
     def compounded(self, returns: Floats) -> Floats:
         """A row per period."""

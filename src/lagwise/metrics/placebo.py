@@ -48,4 +48,5 @@ def _chances(draws: int) -> Floats:
     """Of each count of matches, from 0 to all, if a draw matched with a chance of `LEVEL`."""
     counts = np.arange(draws + 1)
     log_ways = np.append(0.0, np.cumsum(np.log(counts[:0:-1] / counts[1:])))
-    return np.exp(log_ways + counts * math.log(LEVEL) + counts[::-1] * math.log1p(-LEVEL))
+    logs: Floats = log_ways + counts * math.log(LEVEL) + counts[::-1] * math.log1p(-LEVEL)
+    return np.exp(logs)

@@ -51,7 +51,7 @@ class Returns:
     @cached_property
     def equity(self) -> Floats:
         """The growth of 1 after each bar. It stays at zero after a ruin."""
-        return np.cumprod(np.maximum(1 + self.values, 0.0))
+        return np.cumprod(np.maximum(1 + self.values, 0.0), dtype=np.float64)
 
     @cached_property
     def cagr(self) -> float:
@@ -84,7 +84,8 @@ class Returns:
             return np.zeros(len(self))
         scores = self.excess - self.excess.mean()
         scores /= math.sqrt(np.square(scores).mean())
-        return math.sqrt(self.periods) * scores - self.sharpe / 2 * (np.square(scores) - 1)
+        through_deviation = self.sharpe / 2 * (np.square(scores) - 1)
+        return np.asarray(math.sqrt(self.periods) * scores - through_deviation)
 
 
 def sharpe_ratios(

@@ -38,7 +38,7 @@ def untradable(run: Evidence) -> Sentence | None:
         return None
     return Sentence(
         "This could not have been traded: it fills at the close that gave the signal, but some "
-        f"assets seem to close at other hours than the rest ({some(assets, 3)}). "
+        f"assets seem to close earlier than others ({some(assets, 3)}). "
         f"{_a_bar_later(run)}",
         "untradable",
     )

@@ -101,6 +101,7 @@ def test_shorter_bars_are_compounded_to_the_longer(rule):
     coarse = (1 + daily).resample(rule).prod() - 1
     found = lw.compare({"daily": daily.tz_localize("Asia/Tokyo"), "coarse": coarse})
     assert found.metrics["best_gap"] == pytest.approx(0, abs=1e-9)
+    assert found.metrics["spa_p_value"] == pytest.approx(found.metrics["naive_p_value"], rel=0.3)
     assert found.table["volatility"].iloc[0] == pytest.approx(found.table["volatility"].iloc[1])
 
 

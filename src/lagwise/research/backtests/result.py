@@ -137,9 +137,9 @@ def _metrics_of(run: Evidence) -> dict[str, float]:
 
 
 def _closes_apart(market: Market) -> tuple[str, ...]:
-    from lagwise.data.quality.checks import findings
+    from lagwise.data.quality.checks import closes_apart
 
-    return tuple(name for f in findings(market) if f.kind == "shifted" for name in f.assets)
+    return closes_apart(market)
 
 
 def provenance_of(
