@@ -22,20 +22,21 @@ def delay(leader: Path, follower: Path, sign: float, reach: int) -> int:
     """The lag up to `reach` with the greatest covariance of that sign, to about 1%.
 
     That is zero where most of a move is shared at once, and only the rest comes late. The delay
-    is then the lag whose covariance most exceeds that of the opposite lag.
+    is then the lag by which half of the curve's excess over its other side has come.
     """
     finest = _resolution(leader, follower)
     step = _step(reach / STEPS, finest)
     side = reach // step
     sums = sign * _covariances(leader, follower, step, -side, side)
     peak = step * int(sums[side:].argmax())
-    excess = step * int((sums - sums[::-1])[side:].argmax())
+    excess = (sums - sums[::-1])[side:].cumsum()
+    halfway = step * int((excess >= excess.max() / 2).argmax())
     while step > max(finest, peak // STEPS):
         low, high = max(peak - 2 * step, 0), min(peak + 2 * step, reach)
         step = _step(step / 10, finest)
         sums = sign * _covariances(leader, follower, step, low // step, high // step)
         peak = step * (low // step + int(sums.argmax()))
-    return peak or excess
+    return peak or halfway
 
 
 def curve(leader: Path, follower: Path, reach: int, edges: Ints, errors: float) -> pd.DataFrame:
