@@ -21,22 +21,22 @@ def reach_of(horizon: int, max_lag: int | None) -> int:
 def delay(leader: Path, follower: Path, sign: float, reach: int) -> int:
     """The lag up to `reach` with the greatest covariance of that sign, to about 1%.
 
-    That is zero where most of a move is shared at once, and only the rest comes late. The delay
-    is then the lag by which half of the curve's excess over its other side has come.
+    The peak is not above zero where most of a move is shared at once, and only the rest comes
+    late. The delay is then the lag by which half of the curve's excess over its other side is in.
     """
     finest = _resolution(leader, follower)
     step = _step(reach / STEPS, finest)
     side = reach // step
     sums = sign * _covariances(leader, follower, step, -side, side)
-    peak = step * int(sums[side:].argmax())
+    peak = step * (int(sums.argmax()) - side)
     excess = (sums - sums[::-1])[side:].cumsum()
     halfway = step * int((excess >= excess.max() / 2).argmax())
-    while step > max(finest, peak // STEPS):
-        low, high = max(peak - 2 * step, 0), min(peak + 2 * step, reach)
+    while step > max(finest, abs(peak) // STEPS):
+        low, high = peak - 2 * step, min(peak + 2 * step, reach)
         step = _step(step / 10, finest)
         sums = sign * _covariances(leader, follower, step, low // step, high // step)
         peak = step * (low // step + int(sums.argmax()))
-    return peak or halfway
+    return peak if peak > 0 else halfway
 
 
 def curve(leader: Path, follower: Path, reach: int, edges: Ints, errors: float) -> pd.DataFrame:
@@ -64,7 +64,7 @@ def _covariances(leader: Path, follower: Path, step: int, low: int, high: int) -
 
 def _resolution(one: Path, other: Path) -> int:
     """The unit of the stamps: no delay can be measured more finely."""
-    samples = [path.times[:: 1 + len(path.times) // 1000] for path in (one, other)]
+    samples = [path.times[:10_000] for path in (one, other)]
     return int(np.gcd.reduce(np.concatenate(samples) - one.times[0]))
 
 

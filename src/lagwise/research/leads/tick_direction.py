@@ -158,4 +158,4 @@ def _snapshots(one: Path, other: Path) -> bool:
     busier, quieter = sorted((one.times, other.times), key=len, reverse=True)
     sample = busier[:: 1 + len(busier) // 1000]
     shared = quieter.searchsorted(sample, "right") - quieter.searchsorted(sample)
-    return bool(shared.mean() > 0.99)
+    return len(quieter) > 0.99 * len(busier) and bool(shared.mean() > 0.99)

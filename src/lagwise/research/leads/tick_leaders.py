@@ -102,7 +102,7 @@ def tick_leaders(
         alpha=given.alpha,
         verdict=verdict(table, len(edges) + 1, given.alpha),
         title=ticks.name or "ticks",
-        notes=(*ticks.notes, *_notes(ticks, table, longest), CLOCKS),
+        notes=(*_notes(ticks, table, longest), CLOCKS),
     )
 
 

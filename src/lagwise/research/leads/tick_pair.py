@@ -8,6 +8,7 @@ import pandas as pd
 
 from lagwise.core.arrays import Floats
 from lagwise.core.errors import DataError, OptionError
+from lagwise.core.plan import Execution
 from lagwise.core.results.pair import BPS, PairLead, Response
 from lagwise.core.threads import single_threaded
 from lagwise.data.ticks import Ticks, TickSeries
@@ -25,7 +26,6 @@ from lagwise.research.leads.tick_paths import (
     span,
 )
 
-COST_BPS = 5.0  # where there are no quotes
 BLOCKS_PER_PERIOD = 8
 
 
@@ -48,7 +48,7 @@ def tick_pair(
         max_lag: the longest lead to look for. Default: about a two-hundredth of the period.
         pause: a longer silence ends a series' session. Default: 20 of its usual gaps, and at
             least five minutes.
-        cost_bps: of a trade in the follower. Default: half its median quoted spread, or else 5.
+        cost_bps: of a trade in the follower. Default: half its median quoted spread, or a backtest's.
     """
     given = Arguments.of(alpha=alpha, seed=seed, max_lag=max_lag, pause=pause, cost_bps=cost_bps)
     if leader == follower:
@@ -94,7 +94,7 @@ def tick_pair(
         observations=one.ticks + other.ticks,
         alpha=given.alpha,
         title=ticks.name or "ticks",
-        notes=(*ticks.notes, *_notes(contest, there, forward, reverse, given.alpha), CLOCKS),
+        notes=(*_notes(contest, there, forward, reverse, given.alpha), CLOCKS),
     )
 
 
@@ -117,7 +117,7 @@ def _errors(blocks: int, alpha: float) -> float:
 
 def _cost(series: TickSeries) -> float:
     if series.bid is None or series.ask is None:
-        return COST_BPS
+        return Execution().cost_bps
     return float(BPS * np.nanmedian((series.ask - series.bid) / series.price) / 2)
 
 
