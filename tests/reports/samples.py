@@ -73,6 +73,28 @@ def hourly():
     return pd.Series(np.random.default_rng(0).standard_t(3, len(times)) / 1_000, times)
 
 
+def minutes(days=5):
+    times = pd.date_range("2024-03-04", periods=288 * days, freq="5min", tz="UTC")
+    return pd.Series(np.random.default_rng(1).normal(0, 0.001, len(times)), times)
+
+
+@cache
+def crowd(assets=150):
+    """Too many assets to name at once, in 15 groups."""
+    rng = np.random.default_rng(assets)
+    values = rng.normal(0, 0.005, (200, assets)) + np.tile(
+        rng.normal(0, 0.01, (200, 15)), assets // 15
+    )
+    times = pd.bdate_range("2020-01-01", periods=200)
+    return pd.DataFrame(values, times, [f"S{n:03}" for n in range(assets)])
+
+
+def wild():
+    """Months of two digits and both signs, and growth that needs a log scale."""
+    times = pd.bdate_range("2015-01-01", periods=1_500)
+    return pd.Series(np.random.default_rng(3).normal(0.004, 0.03, len(times)), times)
+
+
 PAGES = {
     "backtest": lambda: run().tearsheet(),
     "allocator": lambda: allocated().tearsheet(),
@@ -85,6 +107,12 @@ PAGES = {
     "comparison": lambda: lw.compare({"leads": run(), "hrp": allocated(), "flat": held(0)}),
     "series": lambda: lw.tearsheet(returns()["A"], returns()["SPY"]),
     "hourly series": lambda: lw.tearsheet(hourly()),
+    "five days": lambda: lw.tearsheet(minutes(), minutes()[::-1].set_axis(minutes().index)),
+    "wild series": lambda: lw.tearsheet(wild()),
+    "long names": lambda: lw.compare(
+        {f"{name}: " + "a long name for a run, " * 4: returns()[name] for name in "ABCDEF"}
+    ),
+    "crowd": lambda: lw.cluster(crowd(), "dbht").tearsheet(),
     "leaders": lambda: lw.leaders(market()).tearsheet(),
     "one window": lambda: lw.detect(market().returns.tail(60), "ccf").tearsheet(),
     "recovery": lambda: lw.recovery(

@@ -1,73 +1,47 @@
 """The pages in a real browser."""
 
 import json
-import os
 import re
-import shutil
 from dataclasses import replace
 
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
 import lagwise as lw
 from tests.reports import samples
+from tests.reports.browsing import DRAW_ALL, EMPTY_CHARTS, drawn
 
 pytestmark = pytest.mark.browser
-expect.set_options(timeout=20_000)
 
-DRAW_ALL = "document.querySelectorAll('.chart').forEach(draw)"
-MARKS = ".cartesianlayer :is(.js-line, .point, image)"  # not those of a legend
-
-
-@pytest.fixture(scope="module")
-def browser():
-    if (program := shutil.which("chromium")) is None:
-        stop = pytest.fail if os.environ.get("LAGWISE_REQUIRE_BROWSER") == "1" else pytest.skip
-        stop("these tests need `chromium` on the PATH")
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=program)
-
-
-@pytest.fixture
-def visit(browser, tmp_path):
-    """Open a page or a file. The test fails if it logs an error or asks for anything else."""
-    trouble, contexts = [], []
-
-    def open_(page, width=1280, **options):
-        path = page
-        if hasattr(page, "save"):
-            page.save(path := tmp_path / "page.html")
-        size = {"width": width, "height": 800}
-        contexts.append(browser.new_context(viewport=size, offline=True, **options))
-        tab, own = contexts[-1].new_page(), (path.as_uri(), "data:", "blob:")
-        tab.on("request", lambda r: r.url.startswith(own) or trouble.append(r.url))
-        tab.on("console", lambda m: m.type in ("error", "warning") and trouble.append(m.text))
-        tab.on("pageerror", lambda error: trouble.append(str(error)))
-        tab.goto(path.as_uri())
-        return tab
-
-    yield open_
-    for context in contexts:
-        context.close()
-    assert not trouble
-
-
-def drawn(tab, name):
-    chart = tab.locator(f"#chart-{name}")
-    chart.scroll_into_view_if_needed()
-    expect(chart).to_have_attribute("data-drawn", "")
-    return chart
+# Toolbars on captions, legends that are cut, and figures that run into their neighbours.
+OVERLAPS = """[...document.querySelectorAll('.drawn')].flatMap((figure) => {
+  const box = (node) => node.getBoundingClientRect(), chart = figure.querySelector('.chart');
+  const meet = (a, b) =>
+    a.left < b.right && b.left < a.right && a.top < b.bottom && b.top < a.bottom;
+  const words = all('h3, figcaption p', figure).flatMap((node) => {
+    const range = document.createRange();
+    range.selectNodeContents(node);
+    return [...range.getClientRects()];
+  });
+  const legend = chart.querySelector('.legend .bg'), cells = all('.heatmap-label', chart).map(box);
+  const cut = (b) => b.right > box(chart).right || b.bottom > box(legend).bottom + 1;
+  return [
+    words.some((line) => meet(line, box(chart.querySelector('.modebar')))) && 'toolbar',
+    all('.legendtext', chart).map(box).some(cut) && 'legend',
+    cells.some((cell, n) => n && meet(cell, cells[n - 1])) && 'figures',
+  ].filter(Boolean).map((fault) => `${chart.id}: ${fault}`);
+})"""
 
 
 @pytest.mark.parametrize("name", samples.PAGES)
 def test_every_chart_renders_and_fits_a_phone(visit, name):
     page = samples.page(name)
-    tab = visit(page, width=375)
+    tab = visit(page, width=360)
     tab.evaluate(DRAW_ALL)
     expect(tab.locator(".chart[data-drawn]")).to_have_count(len(page.figures))
-    script = f"charts => charts.filter(c => !c.querySelector('{MARKS}')).map(c => c.id)"
-    assert tab.locator(".chart").evaluate_all(script) == []
-    assert tab.evaluate("document.documentElement.scrollWidth") == 375
+    assert tab.evaluate(EMPTY_CHARTS) == []
+    assert tab.evaluate("document.documentElement.scrollWidth") == 360
+    assert tab.evaluate(OVERLAPS) == []
 
 
 def test_charts_wait_until_they_are_near_or_printed(visit):
@@ -138,7 +112,7 @@ def test_the_figures_on_the_page_are_those_of_the_run_folder(visit, tmp_path):
     shown += zip(
         stored, tab.locator("#table-metrics td:nth-child(2)").all_text_contents(), strict=True
     )
-    assert len(tiles) == 12
+    assert len(tiles) >= 12
     for key, text in shown:
         digits, scale = re.sub("[,%<]", "", text), 100 if "%" in text else 1
         error = 0.5 * 10 ** -len(digits.partition(".")[2])

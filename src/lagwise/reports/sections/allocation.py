@@ -58,7 +58,7 @@ def allocation(record: Record, provenance: Provenance) -> Section:
         names: dict[Any, str] = groups.names
     else:
         ranked = weights.columns[np.lexsort((-weights.abs().mean(), -weights.iloc[-1].abs()))]
-        names, by = {asset: asset for asset in ranked}, "asset"
+        names, by = {asset: asset for asset in ranked[: draw.PALETTE]}, "asset"
     lasting = risk.reindex(risk.index.union(weights.index[-1:]), method="ffill")  # to the last bar
 
     def chart(name: str, note: str, unit: str, frame: pd.DataFrame) -> Chart:
@@ -77,8 +77,8 @@ def allocation(record: Record, provenance: Provenance) -> Section:
 
 
 def _bands(frame: pd.DataFrame, names: dict[Any, str]) -> list[dict[str, Any]]:
-    """As many as there are colours; the others share a grey one."""
-    named = list(names)[: draw.PALETTE]
+    """One for each of `names`; the other columns share a grey one."""
+    named = list(names)
     shares = np.column_stack([frame[named], frame.drop(columns=named).sum(axis=1)])
     shown = pd.DataFrame(shares, frame.index)
     shown = shown.iloc[kept_rows(shares, min(3_000, MOST_VALUES // shares.shape[1]))]
@@ -100,7 +100,7 @@ def _present(record: Record, groups: Groups, weights: pd.DataFrame, risk: pd.Dat
         if len(members := members if label >= 0 else members[members > 0]):
             now = weights[label].iloc[-1], risk[label].iloc[-1]
             rows.append((name, *now, weights[label].mean(), len(members), list(members.index)))
-            colours.append(draw.colour(place if label >= 0 and place < draw.PALETTE else -1))
+            colours.append(draw.colour(place if label >= 0 else -1))
     shares = ["Weight", "Risk", "Mean weight"]
     frame = pd.DataFrame(rows, columns=["Cluster", *shares, "Assets", "Members, largest first"])
     note = (

@@ -1,5 +1,7 @@
 """What is held now."""
 
+from collections.abc import Iterator
+
 import pandas as pd
 
 from lagwise.core.results.record import Record
@@ -32,7 +34,7 @@ def latest_book(record: Record) -> Section:
         Tile("Short", show(abs(float(short.sum())), "percent"), f"of equity, in {len(short):,}"),
         Tile("Cash", show(1 - float(held.sum()), "percent"), "below zero is borrowed"),
     ]
-    blocks: list[Block] = [Tiles(tiles), _positions(record, held, when), _largest(held)]
+    blocks: list[Block] = [Tiles(tiles), *_largest(record, held), _positions(record, held, when)]
     return Section("Latest book", blocks)
 
 
@@ -49,9 +51,15 @@ def _positions(record: Record, held: "pd.Series[float]", when: str) -> Table:
     return Table("book", "Latest positions", note, frame, styles, _TIPS, "half", True)
 
 
-def _largest(held: "pd.Series[float]") -> Chart:
-    shown = held.head(MOST_DRAWN).sort_values(ascending=False, kind="stable")
+def _largest(record: Record, held: "pd.Series[float]") -> Iterator[Chart]:
+    hedges = held.index.intersection(record.index.columns)
+    assets = held.drop(hedges)  # or one bar would dwarf the rest
+    if len(assets) < 2:
+        return
+    shown = assets.head(MOST_DRAWN).sort_values(ascending=False, kind="stable")
     colours = [draw.BLUE if weight > 0 else draw.ORANGE for weight in shown]
     drawn = draw.ranked_bars(shown, colours, draw.axis("Share of equity", percent=True))
-    note = f"The {len(shown)} largest of {len(held):,}." * (len(shown) < len(held))
-    return Chart("book", "Largest positions", note, *drawn, height=max(130, 70 + 22 * len(shown)))
+    note = f"The {len(shown)} largest of {len(assets):,}." * (len(shown) < len(assets))
+    note += "".join(f" {name}, not shown, is {show(held[name], 'percent')}." for name in hedges)
+    height = max(130, 70 + 22 * len(shown))
+    yield Chart("book", "Largest positions", note.strip(), *drawn, height=height)

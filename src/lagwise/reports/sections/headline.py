@@ -105,8 +105,10 @@ def equity(record: Record, series_name: str | None = None) -> Iterator[Chart]:
         return
     traces, note = [], ""
     if not record.placebo.empty:
-        ends = np.quantile(series.equity(record, record.placebo), [0.05, 0.95], axis=1)
-        low, high = (pd.Series(end, books.index) for end in ends)
+        draws = series.equity(record, record.placebo)  # on a long run, with fewer rows
+        low, high = (
+            pd.Series(end, draws.index) for end in np.quantile(draws, [0.05, 0.95], axis=1)
+        )
         traces += draw.band(low, high, "Placebo", draw.GREY)
         note = (
             "The band holds the middle 90% of random rankings, before costs: set it against gross."

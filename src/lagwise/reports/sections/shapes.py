@@ -16,6 +16,12 @@ MOST_LEAVES_NAMED = 100  # before a zoom
 LAYOUT_STEPS = 60
 
 
+def correlations(matrix: pd.DataFrame, order: "pd.Index[str]") -> tuple[list[Spec], Spec]:
+    """To two decimals, which make a page far smaller than all of them would."""
+    ordered = matrix.reindex(index=order, columns=order).round(2)
+    return draw.matrix(ordered, "Correlation", "Asset", "Asset", 1.0)
+
+
 def component_map(found: Grouping) -> Iterator[Chart]:
     if found.components.empty:
         return

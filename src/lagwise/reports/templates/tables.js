@@ -23,7 +23,7 @@ for (const heading of all(".sortable th")) {
 
 const widths = (table) => [...table.rows[0].cells].map((cell) => cell.getBoundingClientRect().width);
 const sum = (numbers) => numbers.reduce((a, b) => a + b, 0);
-const tooWide = (table) => table.offsetWidth > table.parentNode.clientWidth + 1;
+const tooWide = (table) => sum(widths(table)) > table.parentNode.clientWidth + 1;
 
 // The columns that name a row stay in sight, as many of them as leave room for the figures.
 function pin(table) {
