@@ -99,7 +99,9 @@ def test_a_mean_dot_gives_the_mean(visit):
     for order, mean in zip(means.x, means.y, strict=True):
         words, _, value = hover(chart, order, mean).partition(": ")
         assert words == f"Mean of order {order:g}"
-        assert float(value.replace("\N{MINUS SIGN}", "-")) == pytest.approx(mean, abs=1e-3)
+        assert float(value.split()[0].replace("\N{MINUS SIGN}", "-")) == pytest.approx(
+            mean, abs=1e-3
+        )
 
 
 def test_hovers_name_their_lines_and_settings(visit):
@@ -114,7 +116,7 @@ def test_hovers_name_their_lines_and_settings(visit):
 
 def test_the_search_box_marks_an_asset_everywhere(visit):
     tab = visit(samples.page("crowd"))
-    tab.get_by_role("searchbox").fill("s149")
+    tab.get_by_role("combobox", name="Find an asset").fill("s149")
     tab.evaluate(DRAW_ALL)
     for name in ("correlation", "components", "widths", "dendrogram", "graph"):
         expect(tab.locator(f"#chart-{name} .annotation-text")).to_have_text("S149")
@@ -127,7 +129,7 @@ def test_the_search_box_marks_an_asset_everywhere(visit):
     for _ in range(7):
         tab.keyboard.press("Enter")
     expect(tab.locator("#table-assets .found")).to_be_in_viewport()
-    tab.get_by_role("searchbox").fill("nothing")
+    tab.get_by_role("combobox", name="Find an asset").fill("nothing")
     expect(tab.locator("output")).to_have_text("Not on this page")
     expect(tab.locator(".annotation, .found")).to_have_count(0)
 

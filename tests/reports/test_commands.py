@@ -24,7 +24,7 @@ def read(path):
 
 def test_a_rebuilt_sheet_leaves_the_folder_replaceable(command, files, monkeypatch):
     Path("leads/tearsheet.html").unlink()
-    monkeypatch.setattr("lagwise.reports.page._plotly", lambda: "/* a later version */")
+    monkeypatch.setattr("lagwise.reports.packing.library", lambda _: ("a later version", ""))
     done = command("report", "leads")
     assert (done.returncode, done.stdout.strip()) == (0, samples.run().verdict)
     assert "a later version" in read("leads/tearsheet.html")

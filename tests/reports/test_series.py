@@ -5,6 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
+from lagwise.metrics.sharpe import per_bar
 from lagwise.reports import draw, series
 from lagwise.reports.sections.allocation import tracked
 from lagwise.reports.sections.lead_lag import persistence
@@ -72,7 +73,7 @@ def test_a_large_matrix_is_drawn_in_blocks():
 
 def test_rolling_figures_equal_those_of_their_last_window():
     own, index = map(dated, np.random.default_rng(0).normal(0, 0.01, (2, 60)))
-    ratio = series.rolling_sharpe(own, 20, 252, 0.02).iloc[-1]
+    ratio = series.rolling_sharpe(own - per_bar(0.02, 252), 20, 252).iloc[-1]
     excess = own.tail(20) - (1.02 ** (1 / 252) - 1)
     assert ratio == pytest.approx(excess.mean() / excess.std() * 252**0.5)
     slope = np.polyfit(index.tail(20), own.tail(20), 1)[0]
@@ -80,7 +81,7 @@ def test_rolling_figures_equal_those_of_their_last_window():
 
 
 def test_a_flat_stretch_has_no_sharpe_ratio():
-    ratios = series.rolling_sharpe(dated([0.3, -0.2, 0.1] + [0.001] * 30), 10, 252, 0)
+    ratios = series.rolling_sharpe(dated([0.3, -0.2, 0.1] + [0.001] * 30), 10, 252)
     assert ratios.iloc[12:].isna().all()
 
 

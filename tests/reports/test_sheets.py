@@ -96,11 +96,6 @@ def test_bad_series_are_refused(arguments, message):
         lw.tearsheet(*arguments)
 
 
-def test_a_longer_warm_up_on_the_same_data_is_not_like_for_like():
-    assert "not like for like" in lw.compare({"a": samples.held(1), "b": samples.allocated()}).html
-    assert "not like for like" not in lw.compare({"a": samples.held(1), "b": samples.run()}).html
-
-
 def test_a_ruined_run_is_listed_last_whatever_its_sharpe_ratio():
     runs = {"ruined": dated([0.1] * 59 + [-1.0]), "dull": dated([0.01, -0.01] * 30)}
     (first, low, *_), (last, high, *_) = table(lw.compare(runs), "runs")

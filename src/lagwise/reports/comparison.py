@@ -18,7 +18,6 @@ from lagwise.reports.sections import grid, headline, sources
 from lagwise.reports.sections.curves import by_period, overlay
 from lagwise.reports.text import show
 
-ALIKE = 0.9  # of the time that any run covers, for all to cover if they are to compare
 _FIRST_COLUMNS = (
     *("sharpe", "sharpe_low", "sharpe_high", "annual_return", "volatility", "max_drawdown"),
     *("p_value", "placebo_p_value", "turnover"),
@@ -72,7 +71,7 @@ def sweep_page(search: Search, walk: Walk | None = None) -> Page:
 def runs_page(
     runs: Mapping[str, Run], table: pd.DataFrame, best: int | None, real: bool, whole: Appraisal
 ) -> Page:
-    """`table` has a row of metrics for each run, and `whole` judges them as one search."""
+    """`table` has each run's metrics on the shared dates, and `whole` judges them as one search."""
     names, (records, appraisals, provenances) = list(runs), zip(*runs.values(), strict=True)
     curves = [series.equity(record, record.ledger[["net"]])["net"] for record in records]
     warned: dict[str, list[str]] = {}
@@ -81,10 +80,9 @@ def runs_page(
             warned.setdefault(line, []).append(name)
     lines = [line if who == names else f"{', '.join(who)}: {line}" for line, who in warned.items()]
     spans = [f"{p.data['first']} to {p.data['last']}" for p in provenances]
-    if _unlike(curves):
-        lines.insert(0, "The runs cover different dates, so their figures are not like for like.")
+    traded = any("execution" in provenance.scenario for provenance in provenances)
     opening = [
-        *_judgement(whole, table, best, real),
+        *_judgement(whole, table, best, real, traded),
         Notes(lines),
         *overlay(curves, names, _ranking(table), best),
         *grid.intervals(table, names, "Run", best, "third"),
@@ -92,7 +90,7 @@ def runs_page(
     verdicts = pd.DataFrame({"Run": names, "Verdict": [a.verdict for a in appraisals]})
     side_by_side: list[Block] = [
         _table(pd.DataFrame({"Run": names}), table, whole, best, "Every run"),
-        Table("verdicts", "Each run, judged alone", "", verdicts),
+        Table("verdicts", "Each run, judged alone", "Over all its own dates.", verdicts),
         *by_period(curves, names),
     ]
     data = {"Run": names, "Data": [p.title for p in provenances], "Range": spans}
@@ -119,28 +117,21 @@ def _growth(returns: "pd.Series[float]") -> "pd.Series[float]":
     return (1 + returns).clip(lower=0).cumprod().iloc[first:].dropna()
 
 
-def _unlike(curves: Sequence["pd.Series[float]"]) -> bool:
-    """By the time invested: on the same data, a longer warm-up can leave out years."""
-    ends = [draw.positions(curve.index[[0, -1]]) for curve in curves if len(curve)]
-    if not ends:
-        return False
-    firsts, lasts = np.array(ends).T
-    return bool(lasts.min() - firsts.max() < ALIKE * (lasts.max() - firsts.min()))
-
-
 def _ranking(table: pd.DataFrame) -> list[int]:
     """Rows by Sharpe ratio, but the ruined last, since theirs can be the highest."""
     ratios = table["sharpe"].fillna(-np.inf).to_numpy()
     return [int(n) for n in np.lexsort((-ratios, table["max_drawdown"].to_numpy() <= -1))]
 
 
-def _judgement(whole: Appraisal, table: pd.DataFrame, best: int | None, real: bool) -> list[Block]:
+def _judgement(
+    whole: Appraisal, table: pd.DataFrame, best: int | None, real: bool, traded: bool = True
+) -> list[Block]:
     if best is None or not whole.metrics:
         return [Verdict(whole.verdict)]
     interval = tuple(table[["sharpe_low", "sharpe_high"]].iloc[best])
     shown = replace(whole, intervals={**whole.intervals, "best_sharpe": interval})
     verdict = Verdict(whole.verdict, "good" if real else "unsure")
-    return [verdict, headline.tiles(shown, whole.metrics, traded="turnover" in table)]
+    return [verdict, headline.tiles(shown, whole.metrics, traded=traded)]
 
 
 def _tests(whole: Appraisal) -> list[Table]:

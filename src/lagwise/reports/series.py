@@ -7,7 +7,6 @@ import numpy as np
 import pandas as pd
 
 from lagwise.core.results.record import Record
-from lagwise.metrics.sharpe import per_bar
 
 LEAST_WINDOW = 10
 
@@ -59,10 +58,10 @@ def rolling_window(bars: int, periods_per_year: float) -> int | None:
 
 
 def rolling_sharpe(
-    returns: "pd.Series[float]", window: int, periods_per_year: float, risk_free: float
+    excess: "pd.Series[float]", window: int, periods_per_year: float
 ) -> "pd.Series[float]":
-    excess = returns.rolling(window).mean() - per_bar(risk_free, periods_per_year)
-    return math.sqrt(periods_per_year) * excess / _deviation(returns, window)
+    """`excess` is above the risk-free rate."""
+    return math.sqrt(periods_per_year) * excess.rolling(window).mean() / _deviation(excess, window)
 
 
 def rolling_beta(

@@ -8,7 +8,7 @@ import pandas as pd
 
 from lagwise.core.paths import without_folders
 from lagwise.core.results.record import Appraisal, Provenance, Record
-from lagwise.metrics.verdict import LEVEL, MIN_BARS
+from lagwise.metrics.estimate import LEVEL, MIN_BARS
 from lagwise.reports import draw, series
 from lagwise.reports.blocks import Chart, Spec, Tile, Tiles, Tone, Verdict, Width, counted
 from lagwise.reports.text import show
@@ -29,6 +29,7 @@ _DETAILS = {
     "p_value": "against no edge",
     "placebo_p_value": "against random rankings",
     "gap_p_value": "against no difference",
+    "best_gap_p_value": "against no difference",
     "time_invested": "of all bars",
     "cagr": "compounded",
     "total_return": "compounded",

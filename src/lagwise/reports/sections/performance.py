@@ -9,6 +9,7 @@ import pandas as pd
 from lagwise.core.clock import stamp
 from lagwise.core.results.record import Appraisal, Provenance, Record
 from lagwise.metrics.appraise import PAPER_VOLATILITY
+from lagwise.metrics.evidence import rates
 from lagwise.metrics.sharpe import varies
 from lagwise.reports import draw, series
 from lagwise.reports.blocks import Block, Chart, Section, Spec, Table
@@ -28,7 +29,7 @@ def performance(record: Record, appraisal: Appraisal, provenance: Provenance, na
     blocks: list[Block] = [
         *_drawdowns(series.equity(record, record.ledger[["net"]])["net"]),
         *calendar.charts(net, index),
-        *_rolling(net, index, record.periods_per_year, provenance),
+        *_rolling(net, index, record, provenance),
         _distribution(net),
         *_paper(appraisal),
     ]
@@ -85,9 +86,10 @@ def _distribution(net: "pd.Series[float]") -> Chart:
 def _rolling(
     net: "pd.Series[float]",
     index: "pd.Series[float] | None",
-    periods: float,
+    record: Record,
     provenance: Provenance,
 ) -> Iterator[Chart]:
+    periods = record.periods_per_year
     if (window := series.rolling_window(len(net), periods)) is None:
         return
 
@@ -98,7 +100,8 @@ def _rolling(
             yield Chart(name, title, note, traces, layout, "third")
 
     settings = provenance.scenario
-    ratios = series.rolling_sharpe(net, window, periods, settings.get("risk_free", 0.0))
+    excess = net - rates(record, settings.get("risk_free", 0.0))[-len(net) :]
+    ratios = series.rolling_sharpe(excess, window, periods)
     yield from chart(
         "rolling_sharpe", "Rolling Sharpe ratio", ratios, draw.over_time("Yearly ratio")
     )
