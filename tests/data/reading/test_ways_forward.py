@@ -327,3 +327,12 @@ def test_the_glob_that_is_suggested_finds_the_files(tmp_path):
     with pytest.raises(lw.DataError, match="give a glob") as caught:
         lw.read_market(tmp_path)
     assert_holds(lw.read_market(str(caught.value).split('"')[1]), FRAME)
+
+
+def test_a_count_of_periods_is_no_time_of_day():
+    rows = long(prices(bars=80)).sort_values("Date")
+    assert_holds(lw.read_market(rows.assign(time=rows.Date.factorize()[0])), prices(bars=80))
+
+
+def test_letters_within_a_heading_are_no_zone():
+    assert lw.read_market(HOURS.rename_axis("outcome_time")).times.tz is None

@@ -43,8 +43,8 @@ def to_grids(
         if len(twice):
             settled = pd.DataFrame(numbers[twice]).groupby(cells[twice]).agg(kept)
             grid[settled.index] = settled
-            asked = _asked(stamps.local[twice], options)[:, None]
-            differ = np.argwhere((np.abs(numbers[twice] - grid[cells[twice]]) > 0) & asked)
+            given = ~np.isnan(numbers[twice]) & _asked(stamps.local[twice], options)[:, None]
+            differ = np.argwhere(given & (numbers[twice] != grid[cells[twice]]))
             if job == "values" and len(differ) and options.repeats is None:
                 row, column = twice[differ[0, 0]], differ[0, 1]
                 raise DataError(
@@ -119,7 +119,9 @@ def _way_out(reader: Reader, roles: Roles, cells: Ints, options: DataOptions) ->
         if 2 * (counts := np.bincount(codes)).max() >= len(codes):
             where = " and ".join(filter(None, (options.where, f"{label}={names[counts.argmax()]}")))
             return f'They differ in "{label}". Keep one kind, as in {setting("where", where)}.'
-    hint = f" If each row is for one asset, set {setting('asset_column')}." if unnamed else ""
+    keep = f"the first or the last, as in {setting('repeats', 'last')}."
     if not (reader.times.is_normalized or options.timezone) and reader.times[twice].hour.max() < 4:
-        hint = f" If the clocks went back then, set {setting('timezone')}."
-    return f"Keep the first or the last, as in {setting('repeats', 'last')}.{hint}"
+        return f"If the clocks went back then, set {setting('timezone')}; or else keep {keep}"
+    if unnamed:
+        return f"If each row is for one asset, set {setting('asset_column')}; or else keep {keep}"
+    return f"Keep {keep}"

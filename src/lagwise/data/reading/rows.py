@@ -79,10 +79,12 @@ def _with_month(table: Table) -> Table:
 
 
 def _clock_column(table: Table) -> int | None:
-    """A column called "time" that holds times of day. Bare numbers there may be a ticker's."""
+    """A column called "time" that holds times of day. Bare numbers must vary within a day."""
     for place in named(table.labels, "time") if len(table.labels) <= FEW_COLUMNS else ():
-        sample = as_text(table.sample(place))
-        bare = matches(sample, r"\d{1,5}|0\.\d+").all()
-        if matches(sample, _CLOCK).all() and not (bare and pd.Index(table.dates[:50]).is_unique):
-            return place
+        if matches(sample := as_text(table.sample(place)), _CLOCK).all():
+            if not matches(sample, r"\d{1,5}|0\.\d+").all():
+                return place
+            clocks = pd.Series(np.asarray(as_text(table.columns[place][:20_000])))
+            if clocks.groupby(np.asarray(table.dates[:20_000])).nunique().max() > 1:
+                return place
     return None

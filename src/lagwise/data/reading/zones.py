@@ -18,7 +18,8 @@ ZONE = rf"(?:utc|gmt)?{_OFFSET}|z|utc|gmt|{_NAME}|[a-z]{{1,3}}t|msk"
 
 def zone_in(heading: str) -> str:
     """The zone in a heading such as "Gmt time", "time_utc" or "Time (US/Eastern)", if any."""
-    found = re.search(rf"(?i:(?:utc|gmt)(?:{_OFFSET})?)|(?<=[(\[])[A-Z]{{1,3}}T(?=[)\]])", heading)
+    greenwich = rf"(?i:(?:(?<![a-z])|(?<=date|time|tamp))(?:utc|gmt)(?:{_OFFSET})?)"
+    found = re.search(rf"{greenwich}|(?<=[(\[])[A-Z]{{1,3}}T(?=[)\]])", heading)
     names = (name for name in re.findall(_NAME, heading.lower()) if name in _names())
     return found[0].lower() if found else next(names, "")
 
