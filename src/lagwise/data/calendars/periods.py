@@ -68,7 +68,8 @@ def last_weekdays(periods: pd.PeriodIndex) -> pd.DatetimeIndex:
 
 
 def local_days(times: pd.DatetimeIndex) -> pd.DatetimeIndex:
-    return times.tz_localize(None).normalize()
+    wall = times.tz_localize(None).to_numpy()
+    return pd.DatetimeIndex(wall.astype("datetime64[D]").astype(wall.dtype))
 
 
 def interval_ends(times: pd.DatetimeIndex, length: pd.Timedelta) -> pd.DatetimeIndex:

@@ -39,7 +39,7 @@ def resampled(panel: Panel, inside: pd.DatetimeIndex, period: str, prices: bool)
         keys = nanoseconds(times)
     else:
         times = local_days(inside)
-        keys = nanoseconds(periods_of(times, period).start_time)
+        keys = periods_of(times, period).astype("int64").to_numpy()
         if panel.intraday:
             hours = (nanoseconds(inside) - nanoseconds(times)) / HOUR.value
             panel = replace(panel, closing_hours=latest_hours(panel, hours))
