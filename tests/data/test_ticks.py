@@ -52,12 +52,26 @@ def test_a_long_frame_keeps_every_tick(trades):
 
 
 @pytest.mark.parametrize(
-    "form", ["parquet", "csv", "gzip", "european", "unix", "shuffled", "assets", "days", "mapping"]
+    "form",
+    [
+        "parquet",
+        "feather",
+        "csv",
+        "gzip",
+        "european",
+        "unix",
+        "shuffled",
+        "assets",
+        "days",
+        "mapping",
+    ],
 )
 def test_every_form_reads_alike(trades, tmp_path, form):
     source = tmp_path
     if form == "parquet":
         trades.to_parquet(source := tmp_path / "t.parquet")
+    elif form == "feather":
+        trades.to_feather(source := tmp_path / "t.feather")
     elif form in ("csv", "gzip"):
         trades.to_csv(source := tmp_path / ("t.csv" if form == "csv" else "t.csv.gz"))
     elif form == "european":
@@ -177,8 +191,22 @@ def test_the_limit_is_stated(trades, monkeypatch):
         read_ticks(trades)
 
 
-@pytest.mark.parametrize(("step", "kept"), [("1D", 1), ("1min", 0.3), ("1s", 1), ("100ms", 1)])
+@pytest.mark.parametrize(("step", "kept"), [("1D", 1), ("1min", 0.3), ("1s", 0.3), ("100ms", 1)])
 def test_bars_are_not_ticks(step, kept):
     times = pd.date_range("2024-03-05", periods=500, freq=step)
     bars = pd.DataFrame({"close": np.linspace(1, 2, 500)}, times).sample(frac=kept, random_state=0)
     assert not holds_ticks(bars, DataOptions())
+
+
+def test_a_series_with_no_quotes_keeps_its_trades(trades):
+    quoted = trades.price.where(trades.symbol == "AAA")
+    ticks = read_ticks(trades.assign(bid=quoted, ask=quoted + 0.02))
+    plain = read_ticks(trades)
+    np.testing.assert_allclose(ticks["AAA"].price, plain["AAA"].price + 0.01)
+    np.testing.assert_array_equal(ticks["BBB"].price, plain["BBB"].price)
+    assert ticks["BBB"].bid is None
+
+
+def test_times_written_with_an_offset_stay_local(trades, tmp_path):
+    trades.to_csv(tmp_path / "t.csv", index=False)
+    assert read_ticks(tmp_path / "t.csv").span[0].hour == trades.time[0].hour

@@ -10,11 +10,22 @@ import pandas as pd
 from lagwise.core.errors import LagwiseError
 from lagwise.data.options import DataOptions
 from lagwise.data.reading.delimited import Delimited
-from lagwise.data.reading.files import EXCEL, PARQUET, TEXT, find_files, load, naming
+from lagwise.data.reading.files import (
+    EXCEL,
+    FEATHER,
+    JSON,
+    PARQUET,
+    STATA,
+    TEXT,
+    find_files,
+    load,
+    naming,
+    suffix,
+)
 from lagwise.data.reading.table import Table
 from lagwise.data.reading.text_tables import Sheet
-from lagwise.data.reading.vocabulary import named
-from lagwise.data.ticks_read import TickSource, tick_table
+from lagwise.data.reading.vocabulary import key, named
+from lagwise.data.ticks_read import TickSource, file_tables, tick_table
 from lagwise.data.ticks_table import numbers, read_table
 
 _ROWS = 5_000
@@ -30,7 +41,7 @@ def holds_ticks(source: TickSource, options: DataOptions) -> bool:
     """
     if options.venues or options.skip_venues or options.by_venue:
         return True
-    whole = replace(options, start=None, end=None, hours=None)
+    whole = replace(options, start=None, end=None, hours=None, where=None, assets=None)
     try:
         table = _head(source, whole)
         if table is None or options.kind != "prices" or _has_ranges(table):
@@ -41,6 +52,8 @@ def holds_ticks(source: TickSource, options: DataOptions) -> bool:
     gaps = np.concatenate([np.zeros(0, np.int64), *(np.diff(one.times) for one in series)])
     if not gaps.any() or np.gcd.reduce(gaps) > _SECOND:
         return False
+    if gaps.all() and "close" in map(key, table.labels) and np.gcd.reduce(gaps) >= _SECOND // 10:
+        return False  # short bars, with no row where nothing traded
     usual = np.median(gaps[gaps > 0])
     return bool(usual < 3600 * _SECOND and (np.abs(gaps - usual) < 0.1 * usual).mean() < 0.8)
 
@@ -54,8 +67,10 @@ def _head(source: TickSource, options: DataOptions) -> Table | None:
     with naming(path):
         if path.suffix.lower() in PARQUET:
             return _parquet_head(path, options)
-        if path.suffix.lower() in EXCEL:
+        if suffix(path) in EXCEL:  # slow to open, and too short for ticks
             return None
+        if suffix(path) in (*FEATHER, *STATA, *JSON, *PARQUET):  # these have no first rows to take
+            return file_tables(path, options)[0]
         plain = path.suffix.lower() in TEXT
         data = np.fromfile(path, np.uint8, _BYTES) if plain else load(path)[:_BYTES]
         ends = np.flatnonzero(data == ord("\n"))

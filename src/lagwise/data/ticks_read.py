@@ -17,8 +17,8 @@ from lagwise.core.errors import DataError, OptionError, some, suggest
 from lagwise.data.limits import check_memory
 from lagwise.data.options import DataOptions, setting
 from lagwise.data.reading.delimited import NoRowsError
-from lagwise.data.reading.files import PARQUET, find_files, naming, stem
-from lagwise.data.reading.formats import read_parquet, read_tables
+from lagwise.data.reading.files import find_files, naming, stem
+from lagwise.data.reading.formats import read_frame, read_tables
 from lagwise.data.reading.table import Table, frame_table
 from lagwise.data.reading.vocabulary import named, role
 from lagwise.data.ticks import Ticks, TickSeries
@@ -116,7 +116,7 @@ def _tables(source: TickSource, options: DataOptions) -> Iterator[tuple[str, Fou
         for path in paths:
             try:
                 with naming(path):
-                    found = [read_table(table, options) for table in _file_tables(path, options)]
+                    found = [read_table(table, options) for table in file_tables(path, options)]
             except NoRowsError:  # as a failed download leaves
                 if (empty := empty + 1) == len(paths):
                     raise
@@ -126,9 +126,9 @@ def _tables(source: TickSource, options: DataOptions) -> Iterator[tuple[str, Fou
         yield "asset", read_table(tick_table(source, options), options)
 
 
-def _file_tables(path: Path, options: DataOptions) -> list[Table]:
-    if path.suffix.lower() in PARQUET:
-        return [tick_table(read_parquet(path), options)]
+def file_tables(path: Path, options: DataOptions) -> list[Table]:
+    if (frame := read_frame(path)) is not None:
+        return [tick_table(frame, options)]
     return [table for _, table in read_tables(path, options)]
 
 
@@ -159,12 +159,10 @@ def _named(tables: list[tuple[str, Found]], options: DataOptions) -> dict[str, l
         for origin, series in parts:
             name = ".".join(filter(None, (asset, venue or (origin if overlap else ""))))
             known |= {asset, name}
-            if getattr(options, "assets", None) is None or {asset, name} & set(
-                getattr(options, "assets", None)
-            ):
+            if options.assets is None or {asset, name} & set(options.assets):
                 pieces[name].append(series)
     if known:
-        _require_known("assets", getattr(options, "assets", None), known)
+        _require_known("assets", options.assets, known)
     return pieces
 
 

@@ -1,7 +1,6 @@
 """One table of trades or quotes becomes series of ticks."""
 
 import datetime as dt
-import unicodedata
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
@@ -12,9 +11,9 @@ import pandas as pd
 from lagwise.core.arrays import Floats, Ints
 from lagwise.core.errors import DataError, OptionError, some
 from lagwise.data.options import DataOptions, setting
-from lagwise.data.reading.columns import has_numbers, is_text
+from lagwise.data.reading.columns import distinct_names, has_numbers, is_text
 from lagwise.data.reading.headers import place_of
-from lagwise.data.reading.numbers import distinct, to_numbers
+from lagwise.data.reading.numbers import to_numbers
 from lagwise.data.reading.rows import dated
 from lagwise.data.reading.table import Table
 from lagwise.data.reading.vocabulary import key, named, role
@@ -23,16 +22,15 @@ from lagwise.data.ticks_times import in_nanoseconds, in_period, zoned
 
 # What tick files call their columns, beyond the words of bars. An earlier word is the better.
 _WORDS = {
-    "time": "timem tradetime timeofday",
+    "clock": "timem tradetime timeofday",
     "asset": "symroot instrumentid productid",
     "price": "tradeprice tradepx lastpx mid midprice midpoint",
     "size": "size qty quantity tradesize lastsize lastqty amount shares",
-    "bid": "bid bidprice bidpx pxbid bestbid bestbidprice bidpx00 bidprice1 bid1",
-    "ask": """ask askprice askpx pxask bestask bestaskprice askpx00 askprice1 ask1 offer ofr
-        offerprice""",
+    "bid": "bidpx bestbidprice bidpx00 bidprice1 bid1",
+    "ask": "askpx bestaskprice askpx00 askprice1 ask1 ofr offerprice",
     "venue": "venue exchange exch ex exchangeid mic market marketcenter broker publisherid source",
 }
-_ROLES = {"asset": ("asset",), "price": ("close", "price", "value"), "size": ("volume",)}
+_ROLES = {"price": ("close", "price", "value"), "size": ("volume",)}
 
 
 @dataclass(eq=False)
@@ -41,14 +39,13 @@ class Found:
 
     Attributes:
         series: by asset and venue. Each is empty where the table, or the options, name none.
-        assets: all that the table names, kept or not; likewise `venues`.
+        venues: all that the table names, kept or not.
         dropped: how many rows were left out as faulty, by the fault.
     """
 
     timezone: dt.tzinfo | None
     span: tuple[pd.Timestamp, pd.Timestamp]
     notes: list[str]
-    assets: list[str]
     venues: list[str]
     series: dict[tuple[str, str], TickSeries] = field(default_factory=dict)
     dropped: Counter[str] = field(default_factory=Counter)
@@ -58,14 +55,14 @@ def place(labels: list[str], what: str) -> int | None:
     """The best column for a role, such as "bid"."""
     keys = list(map(key, labels))
     own = [keys.index(word) for word in _WORDS[what].split() if word in keys]
-    shared = named(labels, *_ROLES.get(what, ()))
+    shared = named(labels, *_ROLES.get(what, (what,)))
     if what == "asset":  # beside ticks, an "id" numbers the trades
         shared = [at for at in shared if keys[at] != "id"]
     return next(iter(own + shared if what == "size" else shared + own), None)
 
 
 def read_table(table: Table, options: DataOptions) -> Found:
-    if (clock := place(table.labels, "time")) is not None:
+    if (clock := place(table.labels, "clock")) is not None:
         table = replace(table, labels=[*table.labels[:clock], "time", *table.labels[clock + 1 :]])
     table, stamps = dated(table, options)
     stamps = in_nanoseconds(stamps)
@@ -79,7 +76,7 @@ def read_table(table: Table, options: DataOptions) -> Found:
     assets, asset_of = _labels(table, asset_at)
     venues, venue_of = _labels(table, venue_at)
     notes = [*table.notes, stamps.note]
-    found = Found(instants.tz, (local.min(), local.max()), notes, assets, venues)
+    found = Found(instants.tz, (local.min(), local.max()), notes, venues)
     found.dropped["in an hour that a change of the clocks repeats or skips"] = instants.isna().sum()
 
     kept = in_period(instants, local, options) & ~instants.isna()
@@ -115,17 +112,11 @@ def _labels(table: Table, at: int | None) -> tuple[list[str], Ints]:
     """The names in a column, and which of them each row has."""
     if at is None:
         return [""], np.zeros(len(table.dates), np.int32)
-    if is_text(column := table.columns[at]):
-        spellings, places = distinct(column)
-        found = [unicodedata.normalize("NFC", name.strip()) for name in spellings.to_pylist()]
-    else:
-        places, numbers = pd.factorize(column, use_na_sentinel=False)
-        found = ["" if np.isnan(number) else f"{number:.17g}" for number in numbers]
-    if "" in found and len(found) > 1 and place(table.labels, "venue") != at:
-        row = int((places == found.index("")).argmax())
+    names, places = distinct_names(table.columns[at])
+    if "" in names and len(names) > 1 and place(table.labels, "venue") != at:
+        row = int((places == names.index("")).argmax())
         raise DataError(f'Row {row + 1:,} has no "{table.labels[at]}". Name it or drop the row.')
-    merged, names = pd.factorize(np.array(found, object))
-    return list(names), merged.astype(np.int32)[places]
+    return names, places.astype(np.int32)
 
 
 def _values(
@@ -137,8 +128,8 @@ def _values(
     at = {what: p for what, p in places.items() if p is not None and has_numbers(table, p)}
     if options.column is not None:
         at["price"] = place_of(options.column, labels, "column")
-    elif "bid" in at and "ask" in at:
-        at.pop("price", None)
+    elif {"price", "bid", "ask"} <= at.keys():
+        at["trade"] = at.pop("price")  # for a series that has no quotes
     if "bid" not in at or "ask" not in at:
         at = {what: p for what, p in at.items() if what in ("price", "size")}
     if "price" in at or "bid" in at:
@@ -193,13 +184,15 @@ def _series(
         rows = rows[::-1]
     rows = rows[np.argsort(times[rows], kind="stable")]
     columns = {what: column[rows] for what, column in values.items()}
-    faults = {}
+    faults, trades = {}, columns.pop("trade", None)
+    if trades is not None and np.isnan(columns["bid"]).all():
+        columns = {"price": trades} | {w: c for w, c in columns.items() if w == "size"}
     if "bid" in columns:
         # An empty side has not changed. A side of zero has been withdrawn.
         bid, ask = (pd.Series(columns[side]).ffill().to_numpy() for side in ("bid", "ask"))
         columns |= {"bid": bid, "ask": ask}
         if "price" not in columns:
-            columns["price"] = np.where((bid > 0) & (ask > 0), (bid + ask) / 2, 0)
+            columns["price"] = np.where((bid == 0) | (ask == 0), 0, (bid + ask) / 2)
         faults["with the bid above the ask"] = (bid > ask) & (ask > 0)
     faults["with a price of zero or a one-sided quote"] = columns["price"] == 0
     dropped.update({fault: int(rows.sum()) for fault, rows in faults.items()})

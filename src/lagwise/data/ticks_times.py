@@ -9,6 +9,7 @@ import pandas as pd
 
 from lagwise.core.arrays import Bools, Ints
 from lagwise.core.errors import DataError, OptionError
+from lagwise.data.calendars.dating import in_own_zone
 from lagwise.data.options import DataOptions
 from lagwise.data.reading.dates import Stamps
 
@@ -38,10 +39,11 @@ def unix_times(numbers: "pd.Series[Any]") -> pd.DatetimeIndex | None:
 
 def zoned(stamps: Stamps, timezone: str | None) -> tuple[pd.DatetimeIndex, pd.DatetimeIndex]:
     """The instants, NaT where a change of the clocks leaves one open, and the local times."""
-    if timezone is None:
-        return stamps.local if stamps.instants is None else stamps.instants, stamps.local
     if stamps.instants is None:
         return stamps.local.tz_localize(timezone, ambiguous="NaT", nonexistent="NaT"), stamps.local
+    if timezone is None:
+        own = in_own_zone(stamps.local, stamps.instants)
+        return stamps.instants if own is None else own, stamps.local
     instants = stamps.instants.tz_convert(timezone)
     return instants, instants.tz_localize(None)
 
