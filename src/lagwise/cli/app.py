@@ -12,7 +12,7 @@ from lagwise.core.errors import LagwiseError
 
 COMMANDS = (
     *("demo", "init", "run", "sweep", "orders", "report"),
-    *("inspect", "detect", "cluster", "multifractal", "recovery", "plugins", "cache"),
+    *("inspect", "detect", "pair", "cluster", "multifractal", "recovery", "plugins", "cache"),
 )
 
 app = typer.Typer(

@@ -4,6 +4,7 @@ from lagwise.core.study import RowSum
 from lagwise.detectors.aligned_factors import AlignedFactors
 from lagwise.detectors.ccf import CCF
 from lagwise.detectors.dtw import DTWKMedoids
+from lagwise.detectors.granger import Granger
 from lagwise.detectors.hermitian import Hermitian
 from lagwise.detectors.joins import AtScale, WithinClusters
 from lagwise.detectors.levy_area import LevyArea
@@ -15,6 +16,7 @@ __all__ = [
     "AlignedFactors",
     "AtScale",
     "DTWKMedoids",
+    "Granger",
     "Hermitian",
     "KMeans",
     "LeastSquares",

@@ -52,6 +52,9 @@ class PairLead:
         alpha: the level of the tests. Intervals and bands cover 1 - alpha.
         title: the market's name.
         notes: what was left out, and what could explain the lead away.
+        mirrored: the stronger response is also there with time reversed, as it is where one
+            price is merely noisier than the other.
+        total_beta: `beta` added over all the lags at which it is significant, if they were tested.
     """
 
     leader: str
@@ -69,6 +72,8 @@ class PairLead:
     alpha: float
     title: str
     notes: tuple[str, ...] = ()
+    mirrored: bool = False
+    total_beta: float | None = None
 
     @property
     def leads(self) -> bool:
@@ -103,7 +108,20 @@ class PairLead:
     @property
     def catch_up_bps(self) -> float:
         """The size of the follower's move after a typical move of the leader."""
-        return BPS * abs(self.beta) * self.typical_move
+        return BPS * abs(self.total_beta or self.beta) * self.typical_move
+
+    @property
+    def table(self) -> pd.DataFrame:
+        """A row for each direction, by its `leader`."""
+        names = [self.leader, self.follower]
+        frame = pd.DataFrame([self.forward, self.reverse], pd.Index(names, name="leader"))
+        frame.insert(0, "follower", names[::-1])
+        return frame.drop(columns="strength").assign(leads=[self.leads, self.follows])
+
+    @property
+    def digits(self) -> int:
+        """The decimals that it takes to show `beta` and tell the ends of its interval apart."""
+        return _digits(self.forward)
 
     @property
     def verdict(self) -> str:
@@ -119,6 +137,11 @@ class PairLead:
                 f"No: it is the other way round. {_led(other, one, back)} ({_p(back.p_value)}; "
                 f"{one} first, {_p(there.p_value)}). {self._size(other, one, back)}"
             )
+        if self.mirrored and max(there.p_value, back.p_value) > self.alpha:
+            return (
+                f"No clear lead. One helps to predict the other ({tests}), but it does so with "
+                "time reversed too, as when a price bounces between bid and ask."
+            )
         if min(there.p_value, back.p_value) <= self.alpha:
             return (
                 f"Neither is clearly ahead: {one} does not predict {other} significantly better "
@@ -126,29 +149,29 @@ class PairLead:
             )
         return f"No evidence that {one} leads {other} ({tests}). {self._size(one, other, there)}"
 
-    def __repr__(self) -> str:
-        return f"PairLead({self.verdict})"
-
     def _ahead(self, this: Response, other: Response) -> bool:
         """Where each predicts the other, chance alone makes one stronger, so that is tested too."""
-        clear = other.p_value > self.alpha or self.difference_p_value <= self.alpha
+        contested = other.p_value <= self.alpha or self.mirrored
+        clear = not contested or self.difference_p_value <= self.alpha
         return bool(this.p_value <= self.alpha and this.strength > other.strength and clear)
 
     def _size(self, one: str, other: str, response: Response) -> str:
         beta, low, high = (f"{value:z.{_digits(response)}f}%" for value in response[2:5])
-        span = "bar" if response.horizon == 1 else lag_text(response.horizon)
+        when = f"over the next {lag_text(response.horizon)}"
+        if response.horizon == 1:
+            when = "over the next bar" if response.lag == 1 else f"{lag_text(response.lag)} later"
         return (
-            f"A 1% move in {one} is followed by {beta} in {other} over the next {span} "
+            f"A 1% move in {one} is followed by {beta} in {other} {when} "
             f"({100 * (1 - self.alpha):g}% interval {low} to {high})."
         )
 
     @property
     def _pay(self) -> str:
-        trip = 2 * self.cost_bps
+        gain, trip = self.catch_up_bps, 2 * self.cost_bps
         return (
-            f"After a typical move, that is {self.catch_up_bps:,.{1 + (self.catch_up_bps < 1)}f} "
-            f"bps: {'more' if self.catch_up_bps > trip else 'no more'} than the {trip:,.3g} bps "
-            "that it costs to get in and out."
+            f"After a typical move, the catch-up is {gain:,.{1 + (gain < 1)}f} bps: "
+            f"{'more' if gain > trip else 'no more'} than the {trip:,.3g} bps that it costs to "
+            "get in and out."
         )
 
 

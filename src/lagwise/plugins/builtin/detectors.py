@@ -11,6 +11,7 @@ def lagwise_detectors() -> dict[str, type]:
         "at-scale": detectors.AtScale,
         "ccf": detectors.CCF,
         "dtw-kmedoids": detectors.DTWKMedoids,
+        "granger": detectors.Granger,
         "kmeans": detectors.KMeans,
         "levy-area": detectors.LevyArea,
         "spectral": detectors.Spectral,

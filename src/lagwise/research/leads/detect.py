@@ -13,11 +13,14 @@ from numpy.typing import NDArray
 from lagwise.core import study
 from lagwise.core.answers import LeadLag, Ranking, Unit
 from lagwise.core.arrays import Floats, Ints
+from lagwise.core.errors import some
 from lagwise.core.frames import require_frame
 from lagwise.core.protocols import Detector, Ranker
 from lagwise.core.window import Window
 from lagwise.detectors.hermitian import Hermitian
+from lagwise.detectors.signs import negative_leads, takes_leads_as_positive, turned
 from lagwise.plugins.registry import default_registry
+from lagwise.reports.glance import Glance, Glanceable
 
 if TYPE_CHECKING:
     from lagwise.reports.page import Page
@@ -29,7 +32,7 @@ ROW_SUM = study.RowSum()
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Detection:
+class Detection(Glanceable):
     """Who leads whom in one window, labelled as the frame was. Frames are made on first use.
 
     Attributes:
@@ -90,10 +93,17 @@ class Detection:
         """A page of charts, written to `path` if one is given. A notebook shows it inline."""
         from lagwise.reports.leadership import detection_page
 
-        return detection_page(self.matrix, self.scores, self.groups(), self.unit).save(path)
+        parts = self.matrix, self.scores, self.groups(), self.unit, self.observed, self.opposed
+        return detection_page(*parts).save(path)
 
-    def __repr__(self) -> str:
-        return f"Detection({len(self.columns):,} assets, unit={self.unit!r})"
+    def _glance(self) -> Glance:
+        ranked = self.scores.sort_values(ascending=False, kind="stable").index
+        each = min(3, len(ranked) // 2)
+        return Glance(
+            f"One window of {len(ranked):,} assets",
+            "Not tested: one window gives a ranking even to noise. lw.leaders tests it.",
+            {"Unit": self.unit, "First": some(ranked[:each]), "Last": some(ranked[::-1][:each])},
+        )
 
     def _by_asset(self, values: NDArray[Any], name: str) -> "pd.Series[Any]":
         return pd.Series(values[np.argsort(self.order)], self.columns, name=name)
@@ -123,7 +133,10 @@ def detect(
     method = registry.build(Detector, detector, **options)
     ranking = registry.build(Ranker, ranker)
     window, order = Window.from_frame(returns)
-    return Detection(study.detect(method, window), returns.columns, order, ranking)
+    found = study.detect(method, window)
+    if takes_leads_as_positive(method):
+        found = turned(found, study.guarded(method, negative_leads, window.returns))
+    return Detection(found, returns.columns, order, ranking)
 
 
 def scores_of(found: LeadLag, ranker: Ranker) -> Floats:

@@ -3,18 +3,21 @@
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from functools import partial
 from typing import NamedTuple, Self
 
 import numpy as np
 import pandas as pd
 
 from lagwise.core import study
-from lagwise.core.answers import LeadLag, Unit
-from lagwise.core.arrays import Floats, Ints
+from lagwise.core.answers import LeadLag
+from lagwise.core.arrays import Bools, Floats, Ints
 from lagwise.core.clock import stamp
 from lagwise.core.errors import LagwiseError
 from lagwise.core.protocols import Detector, Ranker
+from lagwise.core.threads import cores
 from lagwise.data.period import MarketPeriod
+from lagwise.detectors.signs import turned
 from lagwise.research.leads.detect import scores_of
 
 BATCH_BYTES = 2**26  # of the answers that wait to be pooled
@@ -35,17 +38,13 @@ class Readings:
     Attributes:
         scores: a row per window; NaN where an asset was not eligible.
         linked: the same shape: whether the asset was measured against another.
-        matrix: each pair's mean over the windows that measured it, over all the market's columns.
-        measured: the pairs that any window measured.
-        labels: the last window's clusters, if the detector has any.
+        pooled: over all the market's columns, each pair's mean over the windows that measured it,
+            and the last window's clusters.
     """
 
     scores: pd.DataFrame
     linked: pd.DataFrame
-    matrix: pd.DataFrame
-    measured: pd.DataFrame
-    labels: "pd.Series[int] | None"
-    unit: Unit
+    pooled: LeadLag
 
     @classmethod
     def of(
@@ -53,18 +52,19 @@ class Readings:
         parts: Sequence[MarketPeriod],
         detector: Detector,
         ranker: Ranker,
-        workers: int,
+        negative: Bools | None,
+        workers: int | None,
         progress: Callable[[int, int], None] | None,
     ) -> Self | None:
-        """None if no window has enough eligible assets."""
+        """None if no window has enough eligible assets. The `negative` pairs are turned round."""
         from lagwise.kernels.pooling import add_pairs
 
         names = pd.Index(parts[0].market.columns, name="asset")
         scores = np.full((len(parts), len(names)), np.nan)
         linked = np.zeros(scores.shape, bool)
         totals, counts = np.zeros((2, len(names), len(names)))
-        last = None
-        for row, reading in enumerate(_read_all(parts, detector, ranker, workers)):
+        last, read = None, partial(_read, detector=detector, ranker=ranker, negative=negative)
+        for row, reading in enumerate(_read_all(parts, read, workers or cores())):
             if reading is not None:
                 last, pairs = reading, reading.found.measured_pairs()
                 scores[row, last.columns], linked[row, last.columns] = (
@@ -78,15 +78,16 @@ class Readings:
             return None
         labels = None
         if last.found.labels is not None:
-            labels = pd.Series(last.found.labels, names[last.columns]).reindex(names, fill_value=-1)
+            labels = np.full(len(names), -1)
+            labels[last.columns] = last.found.labels
         means = totals / np.maximum(counts, 1)
+        opposed = negative if negative is not None and negative.any() else None
         return cls(
             pd.DataFrame(scores, columns=names).dropna(how="all").dropna(how="all", axis=1),
             pd.DataFrame(linked, columns=names),
-            pd.DataFrame((means - means.T) / 2, names, names),
-            pd.DataFrame(counts > 0, names, names),
-            labels,
-            last.found.unit,
+            LeadLag(
+                tuple(names), (means - means.T) / 2, last.found.unit, labels, counts > 0, opposed
+            ),
         )
 
     def medians(self) -> "pd.Series[float]":
@@ -94,13 +95,17 @@ class Readings:
         return self.scores.where(self.linked).dropna(how="all", axis=1).median()
 
 
-def _read(part: MarketPeriod, detector: Detector, ranker: Ranker) -> Reading | None:
+def _read(
+    part: MarketPeriod, detector: Detector, ranker: Ranker, negative: Bools | None
+) -> Reading | None:
     """The detector's answer on these bars as one window; None if too few assets are in it."""
     window, columns = part.window()
     if len(columns) < max(2, study.min_assets(detector)):
         return None
     try:
         found = study.detect(detector, window)
+        if negative is not None:
+            found = turned(found, negative[np.ix_(columns, columns)])
         scores = scores_of(found, ranker)
     except LagwiseError as error:
         raise type(error)(f"In the window ending {stamp(part.times[-1])}: {error}") from error
@@ -108,10 +113,9 @@ def _read(part: MarketPeriod, detector: Detector, ranker: Ranker) -> Reading | N
 
 
 def _read_all(
-    parts: Sequence[MarketPeriod], detector: Detector, ranker: Ranker, workers: int
+    parts: Sequence[MarketPeriod], read: Callable[[MarketPeriod], Reading | None], workers: int
 ) -> Iterator[Reading | None]:
     batch = max(workers, BATCH_BYTES // (8 * len(parts[0].market.columns) ** 2))
     with ThreadPoolExecutor(workers) as pool:
         for first in range(0, len(parts), batch):
-            waiting = parts[first : first + batch]
-            yield from pool.map(lambda part: _read(part, detector, ranker), waiting)
+            yield from pool.map(read, parts[first : first + batch])

@@ -17,7 +17,7 @@ from lagwise.core.threads import cores, single_threaded
 from lagwise.data.options import setting
 from lagwise.data.ticks import Ticks
 from lagwise.metrics.sign_flips import family_wise
-from lagwise.research.leads.leaders import _verdict as verdict
+from lagwise.research.leads.ranking import verdict
 from lagwise.research.leads.tick_delay import delay, reach_of
 from lagwise.research.leads.tick_direction import LEAST_TURNS, Contest, Turns
 from lagwise.research.leads.tick_paths import (
