@@ -18,7 +18,7 @@ def prices(tmp_path):
 
 
 def test_the_table_shows_both_ends_and_the_verdict(command, prices):
-    done = command("detect", prices, "--top", 4)
+    done = command("detect", prices, "--top", 4, "--detector", "dtw-kmedoids")
     assert done.returncode == 0
     for text in ("12 windows of 21 bars", "as laggers", "[red]A", "4 more lie", "Significant at"):
         assert text in done.stdout
@@ -41,7 +41,7 @@ def test_csv_and_json_hold_what_python_finds(command, prices):
 
 @pytest.mark.parametrize("dates", [("--start", "2000-01-01"), ("--set", "data.end=2002")])
 def test_a_date_lifts_the_limit_of_a_year(command, prices, dates):
-    assert "19 windows" in command("detect", prices, *dates).stdout
+    assert "19 windows" in command("detect", prices, *dates, "--window", 21).stdout
 
 
 def test_it_says_when_nothing_is_significant(command, tmp_path):
@@ -55,7 +55,7 @@ def test_it_says_when_nothing_is_significant(command, tmp_path):
     ("flags", "message"),
     [
         (("--detector", "cff"), 'Did you mean "ccf"'),
-        (("--set", "detector.band=-1"), "band is -1"),
+        (("--set", "detector.max_lag=-1"), "max_lag is -1"),
         (("--set", "alpha=0.1"), "alpha is not an option"),
         (("--set", "given=1"), "given is not an option"),
         (("--ranker", "best"), "ranker.name"),

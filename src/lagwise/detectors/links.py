@@ -38,11 +38,14 @@ class Links:
     @classmethod
     def of(cls, series: Innovations, max_lag: int) -> Self:
         z, best = np.zeros((2, *series.slopes.shape))
-        lags = np.ones(z.shape, np.int64)
+        lags, scaled = np.ones(z.shape, np.int64), series.scaled
         for lag, handicap in enumerate(handicaps(max_lag), 1):
             beyond = _beyond_own_past(series.own, series.slopes, lag)
             ahead = _ahead_of_reverse(series.common, lag)
-            both = np.clip(beyond, np.minimum(ahead, 0), np.maximum(ahead, 0))
+            both = _lesser(beyond, ahead)
+            # Between series that move as one, a lead with the other sign mirrors each true lead.
+            plain = scaled[:-lag].T @ scaled[lag:] / math.sqrt(len(scaled))
+            both = np.where(both * series.slopes < 0, _lesser(both, plain), both)
             np.fill_diagonal(both, 0)
             merit = both**2 - handicap
             better = merit > best
@@ -101,6 +104,11 @@ def reverse_weight(reverse: Floats, shared: float, count: int) -> Floats:
     """
     weight: Floats = 1 - 1 / np.maximum(1 + max(shared, 0) + math.sqrt(8 / count), reverse**2 / 2)
     return weight
+
+
+def _lesser(one: Floats, other: Floats) -> Floats:
+    """Whichever is nearer 0; and 0 where their signs differ."""
+    return np.clip(one, np.minimum(other, 0), np.maximum(other, 0))
 
 
 def _beyond_own_past(own: Floats, slopes: Floats, lag: int) -> Floats:

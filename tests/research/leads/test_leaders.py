@@ -13,7 +13,7 @@ AHEAD, BEHIND = set(MODEL.assets[:4]), set(MODEL.assets[8:])
 
 def test_planted_leaders_are_named_with_their_lags():
     market = MODEL.market()
-    found = lw.leaders(market)
+    found = lw.leaders(market, "dtw-kmedoids")
     assert set(found.leaders) == AHEAD
     assert set(found.laggers) == BEHIND
     assert list(found.table["lag"].sort_index()) == list(MODEL.lags - 1)
@@ -39,7 +39,7 @@ def test_scores_are_the_mean_of_each_windows_own():
     assert np.allclose(found.table["score"].sort_index(), plain.mean())
 
 
-@pytest.mark.parametrize("detector", [None, "ccf", "levy-area"])
+@pytest.mark.parametrize("detector", ["dtw-kmedoids", "ccf", "levy-area"])
 def test_false_leads_come_at_about_the_stated_rate(detector):
     frames = (lead_free(seed, 0.5 * (seed % 2), assets=10) for seed in range(240))
     assert abs(share_with_a_lead(frames, detector) - 0.05) <= 2.5 * np.sqrt(0.05 * 0.95 / 240)
@@ -56,7 +56,7 @@ def test_a_ranker_whose_scores_are_all_positive_finds_no_false_lead():
 
 @pytest.mark.parametrize(("bars", "windows"), [(110, 5), (15, 1)])
 def test_too_few_windows_are_ranked_but_not_tested(bars, windows):
-    found = lw.leaders(MODEL.market()[:bars])
+    found = lw.leaders(MODEL.market()[:bars], "dtw-kmedoids")
     assert found.table["p_value"].isna().all()
     assert not found.leaders
     assert f"takes 6 windows, and these bars make {windows}" in found.verdict
@@ -66,7 +66,7 @@ def test_assets_may_come_and_go():
     frame = MODEL.returns().assign(stale=0.0, empty=np.nan)
     frame.iloc[:210, 0] = frame.iloc[400:, 11] = frame.iloc[::10, 5] = np.nan
     frame.iloc[12:54, 1:] = np.nan
-    found = lw.leaders(lw.Market.from_returns(frame.iloc[12:]), start="2000")
+    found = lw.leaders(lw.Market.from_returns(frame.iloc[12:]), "dtw-kmedoids", start="2000")
     assert "S000" in found.leaders
     assert "S011" in found.laggers
     assert found.table.loc["S011", "cluster"] == -1
@@ -125,7 +125,7 @@ def test_a_broken_detector_is_named_with_the_windows_date(fault):
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
-        ({"market": MODEL.returns()}, "must be a Market"),
+        ({"market": 100 * (1 + MODEL.returns()).cumprod()}, "prices"),
         ({"market": MODEL.market()[:0]}, "0 bars"),
         ({"market": lw.Market.from_returns(MODEL.returns()[["S000"]])}, "takes two assets"),
         ({"start": "2030"}, "0 bars"),
@@ -134,7 +134,9 @@ def test_a_broken_detector_is_named_with_the_windows_date(fault):
         ({"window": 1}, "window is 1"),
         ({"groups": 0}, "groups is 0"),
         ({"detector": "kmeans", "window": 5}, "needs at least 11"),
-        ({"n_clusters": 13}, "the 13 eligible assets"),
+        ({"detector": "dtw-kmedoids", "n_clusters": 13}, "the 13 eligible assets"),
+        ({"band": 3}, "Name it: --detector dtw-kmedoids"),
+        ({"max_lag": 0}, "max_lag is 0"),
     ],
 )
 def test_bad_input_is_named(arguments, message):

@@ -51,14 +51,20 @@ class Average:
     mutual_beyond: Floats
 
     @classmethod
-    def both(cls, series: Innovations, blocks: Blocks) -> list[Self]:
-        """The market, with equal weights; and each asset's peers, which follow the same factors."""
+    def three(cls, series: Innovations, blocks: Blocks) -> list[Self]:
+        """The whole market; each asset's peers; and its strangers, such as another region.
+
+        Weights come from correlations at the same bar, which say nothing of who moves first.
+        """
         common, own = series.common, series.own
-        others, correlations = 1 - np.eye(common.shape[1]), common.T @ common / len(common)
+        market = 1 - np.eye(common.shape[1])
+        correlations = market * (common.T @ common) / len(common)
+        sizes = np.abs(correlations)
+        strangers = market * np.maximum(sizes.sum(axis=0) / (len(sizes) - 1) - sizes, 0)
         itself = blocks.sums(own, own)
         return [
             cls._of(series, weights, blocks, itself)
-            for weights in (others, others * correlations * np.abs(correlations))
+            for weights in (market, correlations * sizes, strangers)
         ]
 
     @classmethod

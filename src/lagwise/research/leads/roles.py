@@ -19,6 +19,7 @@ PAIRS_SHARE = 0.2  # of the level; the rest goes to the averages
 DRAWS = 1_999
 UNLIKE = 0.3  # the p-value below which own pasts may differ enough to pass for a lead
 UNLIKE_DRAWS = 199
+CATCH_UP_SHARE = 0.8  # of the level of Granger's test, since most leads have a positive sign
 
 
 class Roles(NamedTuple):
@@ -78,7 +79,7 @@ def _against_averages(
     series: Innovations, blocks: Blocks, usual: float, draws: int, seed: int
 ) -> Roles:
     """`usual` is -1 if the significant pairs' followers give back part of a shared move."""
-    averages = Average.both(series, blocks)
+    averages = Average.three(series, blocks)
     trailing = np.concatenate([average.trailing for average in averages], axis=1)
     lags = np.tile(np.arange(1, blocks.max_lag + 1), len(averages))
     allowance, z = handicaps(blocks.max_lag)[lags - 1], z_of(trailing)
@@ -108,4 +109,6 @@ def _nothing_predicted(averages: list[Average], lag: int, draws: int, seed: int)
     parts = [part[:, lag - 1] for one in averages for part in (one.inward, one.mutual_beyond)]
     scores = np.hstack([np.column_stack([part.sum(axis=1) for part in parts]), *parts])
     allowance = math.log(parts[0].shape[1]) * (np.arange(scores.shape[1]) >= len(parts))
-    return float(step_down(scores[:, :, None], allowance, draws, seed)[0])
+    one_sided, z = float(step_down(scores[:, :, None], allowance, draws, seed)[0]) / 2, z_of(scores)
+    catches_up = z[np.argmax(z**2 - allowance)] > 0
+    return min(1.0, one_sided / (CATCH_UP_SHARE if catches_up else 1 - CATCH_UP_SHARE))
