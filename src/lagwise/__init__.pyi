@@ -3,10 +3,12 @@ from . import metrics as metrics
 from . import strategies as strategies
 from . import structure as structure
 from . import testing as testing
+from .core.answers import Answer as Answer
 from .core.answers import Clustering as Clustering
 from .core.answers import LeadLag as LeadLag
 from .core.bar import Bar as Bar
 from .core.decision import Context as Context
+from .core.decision import Scores as Scores
 from .core.decision import Target as Target
 from .core.errors import DataError as DataError
 from .core.errors import LagwiseError as LagwiseError
@@ -28,6 +30,9 @@ from .data.market import Market as Market
 from .data.read import read_market as read_market
 from .data.simulated.hierarchical import HierarchicalModel as HierarchicalModel
 from .data.simulated.lagged_factors import LaggedFactors as LaggedFactors
+from .data.simulated.partial_leads import PartialLeads as PartialLeads
+from .data.ticks import Ticks as Ticks
+from .data.ticks_read import read_ticks as read_ticks
 from .engine.loop import Engine as Engine
 from .plugins.registry import Registry as Registry
 from .research.backtests.backtest import backtest as backtest
@@ -44,6 +49,7 @@ from .research.clusters.wavelets import wavelets as wavelets
 from .research.inspect import inspect as inspect
 from .research.leads.detect import detect as detect
 from .research.leads.leaders import leaders as leaders
+from .research.leads.pair import pair as pair
 from .research.leads.recovery import recovery as recovery
 from .scenario.folder import load_run as load_run
 from .scenario.folder import save_run as save_run

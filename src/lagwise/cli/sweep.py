@@ -37,7 +37,7 @@ def sweep(
         running.keep(found, folder)
     finally:  # a full disk must not cost the figures too
         if isinstance(found, WalkForward):
-            shared.say(*sweep_summary(found.sweep))
             shared.say(*walk_summary(found.sweep, found.choices, found.result.appraisal))
+            shared.say(*sweep_summary(found.sweep))
         else:
             shared.say(*sweep_summary(found))

@@ -1,22 +1,60 @@
 """What methods find in a window."""
 
-from dataclasses import dataclass, replace
-from typing import Literal, Self
+from collections.abc import Mapping
+from copy import copy
+from dataclasses import dataclass
+from typing import Any, ClassVar, Literal, Self
 
 import numpy as np
-from numpy.typing import DTypeLike
+from numpy.typing import DTypeLike, NDArray
 
-from lagwise.core.arrays import Bools, Floats, Ints, frozen
+from lagwise.core.arrays import Bools, Floats, Ints, frozen, seal
 from lagwise.core.errors import DataError
 
 Unit = Literal["bars", "score"]
+LAG_COUNTS = "lag_counts"  # recorded as a sum over windows, where all else is by asset
 
 
 @dataclass(frozen=True, eq=False)
 class Answer:
-    """Arrays that describe `assets`, in that order."""
+    """Arrays that describe `assets`, in that order.
+
+    A subclass is a frozen dataclass whose fields are arrays, numbers, text or None. Once it says
+    which arrays are by asset, the engine can shuffle it for the placebo, store it and record it.
+
+    Attributes:
+        by_asset: the fields whose first axis runs over the assets.
+        by_pair: the fields whose first two axes do.
+        has_placebo: whether handing it to the wrong assets tests something.
+    """
 
     assets: tuple[str, ...]
+
+    by_asset: ClassVar[tuple[str, ...]] = ()
+    by_pair: ClassVar[tuple[str, ...]] = ()
+    has_placebo: ClassVar[bool] = True
+    kinds: ClassVar[dict[str, type["Answer"]]] = {}  # every subclass, by `kind`
+    kind: ClassVar[str]
+
+    def __init_subclass__(cls) -> None:
+        cls.kind = f"{cls.__module__}.{cls.__qualname__}"
+        Answer.kinds[cls.kind] = cls
+
+    def shuffled(self, order: Ints) -> Self:
+        """The same answer handed to the wrong assets: asset i gets that of `order[i]`."""
+        moved = copy(self)
+        for name in (*self.by_asset, *self.by_pair):
+            if (values := getattr(self, name)) is not None:
+                values = np.take(values, order, axis=0)
+                moved.__dict__[name] = seal(
+                    values.take(order, 1) if name in self.by_pair else values
+                )
+        return moved
+
+    def recorded(self) -> Mapping[str, NDArray[Any]]:
+        """What a run keeps of it, by name: arrays with one value per asset."""
+        fields = self.__dict__
+        return {name: fields[name] for name in self.by_asset if np.ndim(fields[name]) == 1}
 
     def _freeze(self, name: str, dtype: DTypeLike, shape: tuple[int, ...]) -> None:
         self.__dict__["assets"] = tuple(self.assets)
@@ -51,6 +89,9 @@ class LeadLag(Answer):
     opposed: Bools | None = None
     confidence: Floats | None = None
 
+    by_asset = ("labels", "confidence")
+    by_pair = ("matrix", "observed", "opposed")
+
     def __post_init__(self) -> None:
         from lagwise.kernels.antisymmetry import count_asymmetric
 
@@ -79,17 +120,15 @@ class LeadLag(Answer):
         np.fill_diagonal(pairs, False)
         return pairs
 
-    def shuffled(self, order: Ints) -> Self:
-        """The same answer handed to the wrong assets: asset i gets that of `order[i]`."""
-        pairs = np.ix_(order, order)
-        return replace(
-            self,
-            matrix=self.matrix[pairs],
-            labels=None if self.labels is None else self.labels[order],
-            observed=None if self.observed is None else self.observed[pairs],
-            opposed=None if self.opposed is None else self.opposed[pairs],
-            confidence=None if self.confidence is None else self.confidence[order],
-        )
+    def recorded(self) -> Mapping[str, NDArray[Any]]:
+        return self.ranking(self.matrix.sum(axis=1)).recorded()
+
+    def ranking(self, scores: Floats) -> "Ranking":
+        """With these scores, its labels and a histogram of its lags."""
+        from lagwise.kernels.lag_counts import count_lags
+
+        counts = count_lags(self.matrix, self.measured_pairs()) if self.unit == "bars" else None
+        return Ranking(self.assets, scores, self.labels, counts)
 
 
 @dataclass(frozen=True, eq=False)
@@ -105,15 +144,16 @@ class Ranking(Answer):
     labels: Ints | None = None
     lag_counts: Ints | None = None
 
+    by_asset = ("scores", "labels")
+
     def __post_init__(self) -> None:
         self._freeze("scores", float, (len(self.assets),))
         self._freeze("labels", np.int64, (len(self.assets),))
         self._require_finite("scores")
 
-    def shuffled(self, order: Ints) -> Self:
-        """The same answer handed to the wrong assets: asset i gets that of `order[i]`."""
-        labels = None if self.labels is None else self.labels[order]
-        return replace(self, scores=self.scores[order], labels=labels)
+    def recorded(self) -> Mapping[str, NDArray[Any]]:
+        kept = {"scores": self.scores, "labels": self.labels, LAG_COUNTS: self.lag_counts}
+        return {name: values for name, values in kept.items() if values is not None}
 
 
 @dataclass(frozen=True, eq=False)
@@ -127,6 +167,9 @@ class Clustering(Answer):
 
     labels: Ints
     tree: Floats | None = None
+
+    by_asset = ("labels",)
+    has_placebo = False
 
     def __post_init__(self) -> None:
         n = len(self.assets)
@@ -159,6 +202,9 @@ class Allocation(Answer):
     weights: Floats
     risk: Floats
     labels: Ints | None = None
+
+    by_asset = ("risk", "labels")
+    has_placebo = False
 
     def __post_init__(self) -> None:
         self._freeze("weights", float, (len(self.assets),))

@@ -10,6 +10,7 @@ from lagwise.core.errors import DataError
 Floats = NDArray[np.float64]
 Ints = NDArray[np.int64]
 Bools = NDArray[np.bool_]
+Codes = NDArray[np.int8]
 
 A = TypeVar("A", bound=NDArray[Any])
 

@@ -10,19 +10,18 @@ from typing import Annotated, Any, Literal, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 from pydantic import PlainValidator
 from pydantic_core import PydanticCustomError
 
-from lagwise.core.arrays import Bools, Floats, Ints, widened
+from lagwise.core.arrays import Bools, Codes, Floats, Ints, widened
 from lagwise.core.options import Count
 from lagwise.kernels.units import DAY
 
 Schedule = Count | Literal["weekly", "monthly"]
-Statuses = NDArray[np.int8]
 
-MAX_GAP: int | str = 10
-STALE_BARS = 10
+MAX_GAP = "90D"
+STALE_BARS = 10  # an asset is not chosen once it has missed this many, over at least STALE_TIME
+STALE_TIME = DAY // 48
 FOREVER = 1 << 62
 # Bars more than this many days apart make that many a year.
 LONG_BARS = np.array([(270, 1), (135, 2), (60, 4), (20, 12), (10, 26), (4.5, 52)])
@@ -30,6 +29,7 @@ LONG_BARS = np.array([(270, 1), (135, 2), (60, 4), (20, 12), (10, 26), (4.5, 52)
 _OPENING_BARS = 5
 OPENING_SPAN = pd.Timedelta(days=9)  # holds a whole weekend, wherever it starts
 _YEAR = 365.25
+_SHORTEST_SESSION = 3 / 24  # days; less than this is a part of a day, and says nothing of its hours
 _SUBDAILY = 0.75  # days; a shorter step is intraday, whatever summer time does
 
 
@@ -113,6 +113,8 @@ def bars_per_year(times: pd.DatetimeIndex) -> float:
         if step > shortest:
             regular = abs(len(steps) - periods * span / _YEAR) <= 1 + 0.01 * len(steps)
             return float(periods) if regular else measured
+    if span < _SHORTEST_SESSION:
+        return measured
     days = Moments.of(times).wall // DAY
     firsts = np.flatnonzero(np.diff(days, prepend=days[0] - 1))
     by_day = np.diff(firsts, append=len(days))
@@ -123,6 +125,12 @@ def bars_per_year(times: pd.DatetimeIndex) -> float:
         return 365 * a_day if abs(worth - span) <= 1 + 0.01 * span else measured
     regular = 0.92 * span * 5 / 7 - 5 <= worth <= 1.01 * span * 5 / 7 + 2
     return 252 * a_day if regular else measured
+
+
+def opening_of(times: pd.DatetimeIndex) -> pd.DatetimeIndex:
+    """The first days: enough to tell what kind of calendar a market starts with."""
+    stop = int(times.searchsorted(times[0] + OPENING_SPAN)) if len(times) else 0
+    return times[: max(stop, _OPENING_BARS)]
 
 
 def weekdays(days: Ints) -> Ints:
@@ -159,8 +167,7 @@ class Pace:
     @classmethod
     def of(cls, times: pd.DatetimeIndex) -> Self:
         """Starting from the calendar of the opening days, which an exchange publishes ahead."""
-        stop = int(times.searchsorted(times[0] + OPENING_SPAN)) if len(times) else 0
-        return cls(bars_per_year(times[: max(stop, _OPENING_BARS)]))
+        return cls(bars_per_year(opening_of(times)))
 
     def advance(self, moments: Moments) -> Floats:
         from lagwise.kernels.pace import follow
@@ -179,22 +186,15 @@ class Hours:
         self._lit = np.zeros((MINUTES, 0), np.int32)
         self._market = np.zeros(MINUTES + 2, np.int64)
 
-    def advance(self, moments: Moments, priced: Bools) -> Statuses:
+    def advance(self, moments: Moments, priced: Bools) -> Codes:
         """The status of each asset on these bars. Later calls may add columns."""
         from lagwise.kernels.hours import judge
 
         if priced.shape[1] > self._lit.shape[1]:
             self._assets = widened(self._assets, priced.shape[1])
             self._lit = widened(self._lit, priced.shape[1])
-        stale = STALE_BARS if self._bars == FOREVER else self._bars
+        stale = (STALE_BARS, STALE_TIME) if self._bars == FOREVER else (self._bars, 0)
         status = np.empty(priced.shape, np.int8)
-        limits = stale, self._bars, self._time
+        limits = *stale, self._bars, self._time
         judge(*moments, priced, limits, self._assets, self._lit, self._market, status)
         return status
-
-
-OPENING_BARS = 21
-
-
-def period_of(time: pd.Timestamp, schedule: Literal["weekly", "monthly"]) -> int:
-    return int(period_numbers(Moments.at(time).wall, schedule)[0])

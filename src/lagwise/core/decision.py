@@ -7,8 +7,8 @@ from typing import Any, NamedTuple, Protocol, Self
 import numpy as np
 import pandas as pd
 
-from lagwise.core.arrays import Floats, Ints
-from lagwise.core.errors import DataError
+from lagwise.core.arrays import Floats, seal
+from lagwise.core.errors import DataError, OptionError
 from lagwise.core.window import Window
 
 
@@ -20,15 +20,12 @@ class Finding(NamedTuple):
         age: bars since then; 0 on the bar that refreshed it.
         recent: `recent(n)` gives the last n returns of `window.assets` up to this close,
             transformed as the study declares; shape (n, assets), zero where there is none.
-        shuffles: shape (books, assets). In book b, asset i takes the answer of asset
-            `shuffles[b, i]`. Row 0 is the real book; the others are the placebo's draws.
     """
 
     window: Window
     answer: Any
     age: int
     recent: Callable[[int], Floats]
-    shuffles: Ints
 
 
 class Context(Protocol):
@@ -54,7 +51,11 @@ class Context(Protocol):
 
     @property
     def weights(self) -> dict[str, float]:
-        """The positions held, as fractions of equity; with `many_books`, the real book's."""
+        """The positions held, as fractions of equity."""
+
+    @property
+    def pending(self) -> tuple[dict[str, float], ...]:
+        """The orders on their way, the next to fill first. Each gives the weights to be held."""
 
     @property
     def delay(self) -> int:
@@ -70,33 +71,67 @@ class Target:
     """Weights to hold, as fractions of equity. Assets that are left out are sold.
 
     Attributes:
-        weights: shape (assets,), or (books, assets) from a `many_books` strategy.
-        hedge: the weight of the index, or one per book.
+        weights: one per asset.
+        hedge: the weight of the index.
         notes: anything that observers may want, such as the signal.
     """
 
     assets: tuple[str, ...] = ()
     weights: Floats = field(default_factory=lambda: np.zeros(0))
-    hedge: float | Floats = 0.0
+    hedge: float = 0.0
     notes: Mapping[str, Any] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
-        assets, weights = tuple(self.assets), np.ascontiguousarray(self.weights, float)
-        if weights.ndim not in (1, 2) or weights.shape[-1] != len(assets):
-            raise DataError(
-                f"Target.weights has shape {weights.shape} for {len(assets)} assets. "
-                "Give one weight per asset."
-            )
-        if weights.flags.writeable:
-            weights = weights.copy()
-            weights.setflags(write=False)
-        self.__dict__["assets"], self.__dict__["weights"] = assets, weights
+        _settle(self, "weights", "weight")
 
     @classmethod
     def of(cls, weights: "Mapping[str, float] | pd.Series[float]", **notes: Any) -> Self:
         """A target from weights by name."""
         named = dict(weights)
         return cls(tuple(named), np.array(list(named.values()), dtype=float), notes=notes)
+
+
+@dataclass(frozen=True, eq=False)
+class Scores:
+    """A belief about which assets will do better. A high score is bought, and NaN is not held.
+
+    The placebo hands these scores to the wrong assets, so the strategy is asked only once.
+
+    Attributes:
+        quantile: hold this share of the assets at each end, equally weighted. None weighs every
+            asset by its rank.
+        long_only: buy with all of the equity. Otherwise half of it is long and half short.
+    """
+
+    assets: tuple[str, ...]
+    values: Floats
+    quantile: float | None = 0.2
+    long_only: bool = False
+
+    def __post_init__(self) -> None:
+        _settle(self, "values", "score")
+        most = 1.0 if self.long_only else 0.5
+        if self.quantile is not None and not 0 < self.quantile <= most:
+            raise OptionError(
+                f"quantile is {self.quantile}; it must be above 0 and at most {most:g}, or None."
+            )
+
+    @classmethod
+    def of(cls, scores: "Mapping[str, float] | pd.Series[float]", **options: Any) -> Self:
+        """From scores by name."""
+        named = dict(scores)
+        return cls(tuple(named), np.array(list(named.values()), dtype=float), **options)
+
+
+def _settle(answer: Target | Scores, name: str, noun: str) -> None:
+    """Give an answer its own read-only copy of one value per asset."""
+    assets, values = tuple(answer.assets), np.ascontiguousarray(getattr(answer, name), float)
+    if values.shape != (len(assets),):
+        raise DataError(
+            f"{type(answer).__name__}.{name} has shape {values.shape} for {len(assets)} assets. "
+            f"Give one {noun} per asset."
+        )
+    answer.__dict__.update({"assets": assets, name: seal(values.copy())})
 
 
 FLAT = Target()

@@ -6,7 +6,7 @@ from typing import Any, Literal, NamedTuple
 import pandas as pd
 
 from lagwise.core.arrays import Floats
-from lagwise.core.decision import Target
+from lagwise.core.decision import Scores, Target
 from lagwise.core.study import Study
 
 COSTS = ("trading", "spread", "impact", "borrow", "financing")
@@ -31,7 +31,7 @@ class Decided(NamedTuple):
 
     time: pd.Timestamp
     plan: int
-    target: Target | None
+    target: Target | Scores | None
     assets: tuple[str, ...]
     weights: Floats
 
@@ -51,8 +51,8 @@ class Settled(NamedTuple):
     Attributes:
         weights: held after this close, by `assets`.
         pnl: each asset's part of the gross return.
-        accounts: a row per book, the real one first, and a column per name in `ACCOUNTS`.
-            All but equity are fractions of the equity before this bar.
+        accounts: by the names in `ACCOUNTS`. All but equity are fractions of the equity before
+            this bar.
     """
 
     time: pd.Timestamp
@@ -64,27 +64,29 @@ class Settled(NamedTuple):
 
     @property
     def gross(self) -> float:
-        return float(self.accounts[0, 0])
+        return float(self.accounts[0])
 
     @property
     def net(self) -> float:
-        return float(self.accounts[0, 1])
+        return float(self.accounts[1])
 
     @property
     def turnover(self) -> float:
-        return float(self.accounts[0, 2])
+        return float(self.accounts[2])
 
     @property
     def costs(self) -> dict[str, float]:
-        return dict(zip(COSTS, self.accounts[0, 3:-1].tolist(), strict=True))
+        return dict(zip(COSTS, self.accounts[3:-1].tolist(), strict=True))
 
     @property
     def equity(self) -> float:
         """Relative to the start, which is 1."""
-        return float(self.accounts[0, -1])
+        return float(self.accounts[-1])
 
 
-Trouble = Literal["gap", "delisted", "unlisted", "too-few", "no-volume", "capped", "ruin"]
+Trouble = Literal[
+    "gap", "delisted", "unlisted", "too-few", "no-volume", "no-spread", "capped", "ruin"
+]
 
 
 class Warned(NamedTuple):

@@ -1,5 +1,7 @@
 """What a user's frame must be before its values are taken for returns."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 
@@ -49,3 +51,13 @@ def refuse_prices(values: Floats) -> None:
             f"No value is below {least:,.4g}, and they wander, so these look like prices, not "
             "returns. Pass lw.Market.from_prices(frame).returns."
         )
+
+
+def as_pandas(frame: Any) -> Any:
+    """A Polars frame as a pandas one, dated by its only column of times. All else is as it was."""
+    if type(frame).__module__.partition(".")[0] != "polars":
+        return frame
+    frame = (frame.lazy().collect() if hasattr(frame, "lazy") else frame.to_frame()).to_pandas()
+    dates = [name for name, dtype in frame.dtypes.items() if dtype.kind == "M"]
+    is_wide = len(dates) == 1 and frame[dates[0]].is_unique
+    return frame.set_index(dates[0]) if is_wide else frame

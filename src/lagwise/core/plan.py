@@ -1,23 +1,30 @@
 """A plan: what to trade, how much of it, and at what price in delay and costs."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Annotated
+from typing import Annotated, Any, Literal, NamedTuple, Self
 
-from pydantic import Field
+import pandas as pd
+from pydantic import BeforeValidator, Field
 
-from lagwise.core.errors import PluginError
-from lagwise.core.options import NonNegative, Options, Positive, Whole
+from lagwise.core.errors import OptionError, PluginError
+from lagwise.core.options import Fraction, NonNegative, Options, Positive, Whole
 from lagwise.core.protocols import Strategy
 from lagwise.core.study import Study, name_of
 
 Bars = Annotated[int, Field(ge=1, le=1_000)]
 BasisPoints = Annotated[float, Field(ge=0, lt=10_000)]
+Spreads = Mapping[str, BasisPoints] | BasisPoints | Literal["estimate"]
 YearlyRate = Annotated[float, Field(gt=-1, le=1)]
 
-LADDER_DELAYS = (0, 1, 2, 3, 5)
-LADDER_COSTS = (0.0, 1.0, 2.0, 5.0, 10.0, 20.0)
+
+def _as_text(groups: Any) -> Any:
+    named = isinstance(groups, Mapping | pd.Series)
+    return {str(k): str(v) for k, v in groups.items() if not pd.isna(v)} if named else groups
+
+
+Groups = Annotated[Mapping[str, str], BeforeValidator(_as_text)]
 
 
 @dataclass(frozen=True)
@@ -30,8 +37,12 @@ class Sizing(Options):
             book's past returns, and the book stays flat until there are `vol_warmup` of them.
         vol_span: span, in bars, of the exponential average of those squared returns.
         vol_floor: the least yearly volatility that the estimate may take.
-        max_leverage: the most gross exposure that the volatility target may ask for.
+        max_leverage: the most gross exposure that an order may ask for.
         no_trade_band: leave a position alone while it is within this fraction of its target.
+        max_weight: the most of equity in any one asset, long or short, after any fill. The index
+            is exempt.
+        neutral: "dollar" keeps longs and shorts equal, "beta" keeps the book's trailing beta at
+            zero, and a mapping from asset to group keeps longs and shorts equal in each group.
     """
 
     hold: Bars = 1
@@ -41,6 +52,8 @@ class Sizing(Options):
     vol_floor: Positive = 0.01
     max_leverage: Positive = 10.0
     no_trade_band: Annotated[float, Field(ge=0, lt=1)] = 0.0
+    max_weight: Positive | None = None
+    neutral: Literal["dollar", "beta"] | Groups | None = field(default=None, hash=False)
 
 
 @dataclass(frozen=True)
@@ -50,22 +63,51 @@ class Execution(Options):
     Attributes:
         delay: bars from a decision to its fill. At 0 it fills at the close that gave the signal.
         cost_bps: basis points of the value traded.
-        spread_bps: bid-ask spread by asset; a trade pays half of it.
+        spread_bps: the bid-ask spread, of which a trade pays half: one figure, one by asset, or
+            "estimate" for the quoted spread, or else one estimated from past bars.
         impact: a trade pays `impact * volatility * sqrt(value / usual value traded)` of its value.
-        capital: starting equity, in the currency of the prices. Only impact depends on it.
+        capital: starting equity, in the currency of the prices. Impact and
+            `max_participation` depend on it.
         borrow_rate: yearly fee on short positions, such as 0.005.
         financing_rate: yearly interest on borrowed cash, when net exposure is above 1.
         cash_rate: yearly interest earned on idle cash, from the first position on.
+        fill: at the "close" or the "open" of the bar `delay` bars on.
+        max_participation: the most of a bar's traded value that a fill may take. The rest of the
+            order is left unfilled.
     """
 
     delay: Annotated[int, Field(ge=0, le=1_000)] = 1
     cost_bps: BasisPoints = 2.0
-    spread_bps: Mapping[str, BasisPoints] = field(default_factory=dict, hash=False)
+    spread_bps: Spreads = field(default_factory=dict, hash=False)
     impact: NonNegative = 0.0
     capital: Positive = 1_000_000.0
     borrow_rate: Annotated[float, Field(ge=0, le=1)] = 0.0
     financing_rate: YearlyRate = 0.0
     cash_rate: YearlyRate = 0.0
+    fill: Literal["close", "open"] = "close"
+    max_participation: Fraction | None = None
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.fill == "open" and not self.delay:
+            raise OptionError(
+                'execution.fill is "open" and execution.delay is 0, but a bar\'s open comes before '
+                "the close that gives the signal. Set execution.delay to 1 for the next open."
+            )
+
+
+class Setting(NamedTuple):
+    """What a strategy may know before the first bar, to choose its defaults.
+
+    Attributes:
+        length: of a bar; None if a stream does not say.
+        periods_per_year: at the start; None if a stream does not say.
+    """
+
+    length: pd.Timedelta | None
+    periods_per_year: float | None
+    sizing: Sizing
+    execution: Execution
 
 
 @dataclass(frozen=True)
@@ -73,9 +115,10 @@ class Plan(Options):
     """Everything about a run except the market.
 
     Attributes:
-        placebo: draws in which the detector's answer goes to the wrong assets; 0 turns it off.
+        placebo: draws in which a study's answer, or the strategy's scores, go to the wrong assets;
+            0 turns it off.
         seed: of those draws.
-        ladders: also run the plan at other delays and costs, and without its ranking.
+        ladders: also run the plan at other delays, costs and capitals, and run its control.
         risk_free: the yearly rate that the Sharpe and Sortino ratios are measured against.
     """
 
@@ -97,7 +140,9 @@ class Plan(Options):
             )
         return tuple(studies)
 
-    @property
-    def draws(self) -> int:
-        """Placebo draws that will be run: none unless the strategy uses a detector."""
-        return self.placebo if any(study.detects for study in self.studies) else 0
+    def suited(self, length: pd.Timedelta | None, periods_per_year: float | None) -> Self:
+        """With the strategy's defaults chosen for these bars."""
+        if (suited := getattr(self.strategy, "suited", None)) is None:
+            return self
+        setting = Setting(length, periods_per_year, self.sizing, self.execution)
+        return replace(self, strategy=suited(setting))

@@ -9,14 +9,15 @@ from lagwise.core.arrays import Floats
 from lagwise.core.window import Window
 
 if TYPE_CHECKING:
-    from lagwise.core.decision import Context, Target
+    from lagwise.core.decision import Context, Scores, Target
 
 
 @runtime_checkable
 class Detector(Protocol):
     """A pure function from a window to who leads whom.
 
-    Optional: `min_assets` and `min_bars` (both 2 by default), and `unit`, the unit of its answers.
+    Optional: `min_assets` and `min_bars` (both 2 by default), `unit`, the unit of its answers, and
+    `version`, without which its answers are not kept on disk.
     """
 
     def detect(self, window: Window) -> LeadLag: ...
@@ -51,17 +52,20 @@ class Allocator(Protocol):
 
 @runtime_checkable
 class Strategy(Protocol):
-    """The target to hold, or None to keep what is held.
+    """The weights to hold, or scores, or None to keep what is held.
+
+    It may keep state between closes: each book of each run works on its own deep copy.
 
     Optional:
         studies: the `Study` objects whose findings it wants, in the order it reads them.
         lookback: the most bars it asks of `Finding.recent`, if that exceeds the study's length.
-        many_books: it answers for all of `Finding.shuffles` at once, with a row of weights each.
-        without_ranking(context): the same rule with no detector, run beside it for comparison.
+        control: a simpler strategy with the same studies, run beside it. Its `label` names it.
+        sizing: a table of the `Sizing` options that suit it, which `--strategy` brings along.
+        suited(setting): itself with defaults chosen for a `Setting`, called before the first bar.
         check_market(assets, times): raise if it cannot run on this market.
     """
 
-    def decide(self, context: "Context") -> "Target | None": ...
+    def decide(self, context: "Context") -> "Target | Scores | None": ...
 
 
 @runtime_checkable

@@ -11,6 +11,7 @@ from lagwise.core.answers import Answer, Clustering, LeadLag, Ranking
 from lagwise.core.arrays import Floats
 from lagwise.core.clock import Schedule
 from lagwise.core.errors import DataError, LagwiseError, OptionError, PluginError
+from lagwise.core.history import Shape
 from lagwise.core.options import Options, Positive
 from lagwise.core.protocols import Clusterer, Detector, Ranker
 from lagwise.core.threads import single_threaded
@@ -62,6 +63,7 @@ class Study(Options):
         every: bars between refreshes, or "weekly" or "monthly" (on a period's first bar).
         excess: subtract the index's return, where there is an index.
         clip: the largest size of a return, after that subtraction.
+        opens: also give the window its `gaps`. The market must have opens.
     """
 
     method: Detector | Clusterer | Callable[[Window], Any] | None
@@ -69,6 +71,7 @@ class Study(Options):
     every: Schedule = 1
     excess: bool = False
     clip: Positive | None = None
+    opens: bool = False
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -79,9 +82,8 @@ class Study(Options):
             )
 
     @cached_property
-    def detects(self) -> bool:
-        """Whether the answer is a detector's, and so has a placebo."""
-        return isinstance(self.method, Detector | Ranked)
+    def shape(self) -> Shape:
+        return Shape(self.length, self.excess, self.clip, self.opens)
 
     @cached_property
     def compute(self) -> Callable[[Window], Any]:
@@ -123,10 +125,7 @@ def cluster(clusterer: Clusterer, window: Window) -> Clustering:
 
 def ranking_of(found: LeadLag, ranker: Ranker = RowSum()) -> Ranking:
     """Scores, labels and a histogram of the lags."""
-    from lagwise.kernels.lag_counts import count_lags
-
-    counts = count_lags(found.matrix, found.measured_pairs()) if found.unit == "bars" else None
-    return Ranking(found.assets, guarded(ranker, ranker.rank, found), found.labels, counts)
+    return found.ranking(guarded(ranker, ranker.rank, found))
 
 
 def guarded(plugin: object, call: Callable[..., Any], *arguments: object) -> Any:

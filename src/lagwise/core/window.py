@@ -9,7 +9,7 @@ import pandas as pd
 
 from lagwise.core.arrays import Floats, Ints, frozen, seal
 from lagwise.core.errors import DataError, some
-from lagwise.core.frames import numbers_in, refuse_prices, require_frame
+from lagwise.core.frames import as_pandas, numbers_in, refuse_prices, require_frame
 
 T = TypeVar("T")
 
@@ -23,12 +23,14 @@ class Window:
         returns: shape (bars, assets), oldest bar first.
         index: the index's returns over the same bars, if the market has an index.
         index_name: that index's name.
+        gaps: the part of each return that came before the bar's open, if the study asks for it.
     """
 
     assets: tuple[str, ...]
     returns: Floats
     index: Floats | None = None
     index_name: str | None = None
+    gaps: Floats | None = None
     _memo: dict[Hashable, Any] = field(default_factory=dict, init=False, repr=False)
 
     def __post_init__(self) -> None:
@@ -40,6 +42,13 @@ class Window:
         self.__dict__.update(assets=assets, returns=returns)
         if self.index is not None:
             self.__dict__["index"] = frozen(self.index, float, (bars,), "Window.index")
+
+    @classmethod
+    def trusted(cls, **fields: Any) -> Self:
+        """From arrays that the engine has just made and sealed, and so need no checks."""
+        window = object.__new__(cls)
+        window.__dict__.update(fields, _memo={})
+        return window
 
     @classmethod
     def ordered(
@@ -60,7 +69,7 @@ class Window:
         cls, frame: pd.DataFrame, index: Floats | None = None, index_name: str | None = None
     ) -> tuple[Self, Ints]:
         """A frame of returns as one window, and each asset's column in the frame."""
-        require_frame(frame)
+        require_frame(frame := as_pandas(frame))
         names = [str(name) for name in frame.columns.tolist()]
         if len(set(names)) < len(names):
             repeated = frame.columns[pd.Index(names).duplicated()].unique()
@@ -77,7 +86,9 @@ class Window:
     def take(self, columns: Ints) -> "Window":
         """The window of some of its assets."""
         assets = tuple([self.assets[column] for column in columns.tolist()])
-        return Window(assets, seal(self.returns.take(columns, axis=1)), self.index, self.index_name)
+        gaps = None if self.gaps is None else seal(self.gaps.take(columns, axis=1))
+        returns = seal(self.returns.take(columns, axis=1))
+        return Window(assets, returns, self.index, self.index_name, gaps)
 
     def mapped(self, transform: Callable[[Floats], Floats]) -> "Window":
         """The same assets and index, with their bars selected or filtered by `transform`."""
@@ -93,10 +104,13 @@ class Window:
 
 def canonical_order(returns: Floats) -> Ints:
     """An order of the columns that depends on their values, never on their names or places."""
-    # Cosines of whole numbers have no rational relation, so only equal series share a key.
-    weights = np.cos(np.arange(1.0, len(returns) + 1))
-    keys = np.multiply(returns, weights[:, None], order="C").sum(axis=0)
+    keys = np.multiply(returns, key_weights(len(returns))[:, None], order="C").sum(axis=0)
     return np.argsort(keys, kind="stable")
+
+
+def key_weights(bars: int) -> Floats:
+    """Cosines of whole numbers have no rational relation, so only equal series share a key."""
+    return np.cos(np.arange(1.0, bars + 1))
 
 
 def _not_finite(asset: str, when: object, value: float) -> str:

@@ -1,29 +1,33 @@
 """A panel of returns that yields bars."""
 
 import hashlib
-from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
-from itertools import repeat
 from numbers import Integral
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 
-from lagwise.core.arrays import Bools, Floats, seal
-from lagwise.core.bar import Bar
+from lagwise.core.arrays import Bools, Codes, Floats, seal
+from lagwise.core.bar import FIELDS, Bar, Bars
 from lagwise.core.clock import (
     MAX_GAP,
     Hours,
     MaxGap,
     Moments,
-    Statuses,
+    Pace,
+    bar_length,
     bars_per_year,
     gap_limits,
+    is_subdaily,
+    opening_of,
     stamp,
 )
 from lagwise.core.errors import DataError, OptionError, suggest
+from lagwise.core.frames import as_pandas
+from lagwise.core.history import History, Intake, Past
 from lagwise.data.index import with_index
 from lagwise.data.options import DataOptions
 from lagwise.data.panel import Panel
@@ -32,10 +36,8 @@ from lagwise.data.reading.steps import to_panel
 from lagwise.data.reading.table import frame_table
 from lagwise.kernels.units import UNLISTED
 
-_ARRAYS = (
-    *("values", "priced", "prices", "volume", "open", "high", "low", "spread"),
-    *("members", "hidden"),
-)
+_BY_ASSET = ("values", *FIELDS)
+_BY_BAR = ("hidden", "risk_free")
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -49,6 +51,7 @@ class Market:
         stated_periods: bars a year, where the user gave them.
         name: what reports call this market.
         notes: how it was read: what was chosen, and what was left out.
+        closing_hours: for daily bars whose stamps tell, the hour in UTC at which each asset closes.
     """
 
     times: pd.DatetimeIndex
@@ -68,12 +71,14 @@ class Market:
     hidden: Bools | None = None
     name: str = "market"
     notes: tuple[str, ...] = ()
+    closing_hours: Mapping[str, float] = field(default_factory=dict)
+    risk_free: Floats | None = None
 
     def __post_init__(self) -> None:
         if self.index is not None and self.index not in self.columns:
             hint = suggest(self.index, self.columns, most=8)
             raise OptionError(f'index is "{self.index}", which is not a column. {hint}')
-        for name in _ARRAYS:
+        for name in (*_BY_ASSET, *_BY_BAR):
             if (array := getattr(self, name)) is not None:
                 seal(array)
 
@@ -111,7 +116,7 @@ class Market:
     def _from_frame(cls, frame: pd.DataFrame, index: Any, options: DataOptions) -> Self:
         def read(data: Any) -> Panel:
             try:
-                panel = to_panel(frame_table(data, options), options, None)
+                panel = to_panel(frame_table(as_pandas(data), options), options, None)
             except DataError as error:
                 hint = " read_market takes a frame with options." * ("--set" in str(error))
                 raise DataError(f"{error}{hint}") from None
@@ -147,6 +152,7 @@ class Market:
             low=panel.low,
             spread=panel.spread,
             notes=panel.notes,
+            closing_hours=panel.closing_hours,
         )
 
     @cached_property
@@ -155,10 +161,32 @@ class Market:
         return self.stated_periods or bars_per_year(self.times)
 
     @cached_property
-    def status(self) -> Statuses:
+    def status(self) -> Codes:
         """By bar and column, one of the statuses in `kernels.units`, as a run would judge it."""
         priced = self.priced & (self.values != -1)
         return seal(Hours(self.max_gap).advance(Moments.of(self.times), priced))
+
+    @cached_property
+    def bars(self) -> Bars:
+        """All the bars as one block, each knowing its length and the bars a year so far."""
+        fields, moments = vars(self) | {"returns": self.values}, Moments.of(self.times)
+        arrays = {n: fields[n] for n in ("returns", *FIELDS, *_BY_BAR) if fields[n] is not None}
+        stated = self.stated_periods
+        pace = np.full(len(self), stated) if stated else Pace.of(self.times).advance(moments)
+        arrays["periods_per_year"] = pace.astype(float, copy=False)
+        length = bar_length(opening_of(self.times))
+        return Bars(self.times, moments, self.columns, arrays, self.index, self.max_gap, length)
+
+    @cached_property
+    def past(self) -> Past:
+        """The whole market as the history that a run would cut its windows from."""
+        intraday = np.full(len(self), is_subdaily(bar_length(self.times)))
+        hidden = np.zeros(len(self), bool) if self.hidden is None else self.hidden.copy()
+        members = None if self.members is None else self.members.copy()
+        index = -1 if self.index is None else self.columns.index(self.index)
+        arrays = self.values.copy(), None, self.status.copy(), members, hidden, intraday
+        instants = Moments.of(self.times).instants
+        return History(0).append(Intake(*arrays, instants, self.columns, index, self.index))
 
     @property
     def assets(self) -> tuple[str, ...]:
@@ -188,34 +216,41 @@ class Market:
     def __len__(self) -> int:
         return len(self.times)
 
-    def __getitem__(self, rows: slice) -> Self:
-        """The market over some of its bars: by position, or by date with both ends included."""
-        if not isinstance(rows, slice):
-            raise OptionError(f'market[{rows!r}] is no slice. Write [-252:] or ["2020":"2021"].')
+    def __getitem__(self, key: slice | str | Sequence[str]) -> Self:
+        """Some bars, as `[-252:]`, `["2020":"2021"]` or `["2021"]`; or some assets, as `[["A"]]`.
+
+        Dates include both ends. The index stays with any choice of assets.
+        """
+        if isinstance(key, list | tuple | pd.Index | np.ndarray):
+            return self._of_assets(list(key))
+        if isinstance(key, str) and key in self.columns:
+            return self._of_assets([key])
+        if not isinstance(key, slice | str):
+            raise OptionError(f'market[{key!r}] is no slice. Write [-252:] or ["2020":"2021"].')
+        rows = slice(key, key) if isinstance(key, str) else key
         if not all(isinstance(end, Integral | None) for end in (rows.start, rows.stop)):
-            rows = self.times.slice_indexer(rows.start, rows.stop, rows.step)
-        fields = {name: getattr(self, name) for name in ("times", *_ARRAYS)}
+            try:
+                rows = self.times.slice_indexer(rows.start, rows.stop, rows.step)
+            except (TypeError, ValueError, KeyError):
+                raise OptionError(
+                    f"market[{key!r}] names neither dates nor an asset. "
+                    f"{suggest(key, self.columns, most=8)}"
+                ) from None
+        fields = {name: getattr(self, name) for name in ("times", *_BY_ASSET, *_BY_BAR)}
         cut: dict[str, Any] = {k: v[rows] for k, v in fields.items() if v is not None}
         return replace(self, **cut)
 
+    def _of_assets(self, names: list[str]) -> Self:
+        for name in (name for name in names if name not in self.columns):
+            raise OptionError(f'The market has no "{name}". {suggest(name, self.columns, most=8)}')
+        kept = tuple(dict.fromkeys([*names, *filter(None, [self.index])]))
+        places, fields = [self.columns.index(name) for name in kept], vars(self)
+        cut = {k: fields[k].take(places, axis=1) for k in _BY_ASSET if fields[k] is not None}
+        hours = {name: hour for name, hour in self.closing_hours.items() if name in kept}
+        return replace(self, columns=kept, closing_hours=hours, **cut)
+
     def __iter__(self) -> Iterator[Bar]:
-        prices, volume, members = (
-            repeat(None) if rows is None else rows
-            for rows in (self.prices, self.volume, self.members)
-        )
-        hidden = repeat(False) if self.hidden is None else self.hidden.tolist()
-        return map(
-            Bar,
-            *(self.times, repeat(self.columns), self.values, self.priced, repeat(self.index)),
-            *(
-                prices,
-                volume,
-                members,
-                hidden,
-                repeat(self.periods_per_year),
-                repeat(self.max_gap if isinstance(self.max_gap, int) else 10),
-            ),
-        )
+        return map(self.bars.bar, range(len(self)))
 
     def __repr__(self) -> str:
         span = f", {stamp(self.times[0])} to {stamp(self.times[-1])}" if len(self) else ""

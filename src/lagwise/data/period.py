@@ -8,24 +8,26 @@ import pandas as pd
 
 from lagwise.core.arrays import Ints
 from lagwise.core.errors import DataError
+from lagwise.core.frames import as_pandas
+from lagwise.core.history import Shape
 from lagwise.core.window import Window
 from lagwise.data.market import Market
-
-OBSERVED = 0.8  # the share of the bars on which an asset needs a return, as in a backtest
+from lagwise.kernels.units import OBSERVED, UNCHANGED
 
 
 @dataclass(frozen=True, eq=False)
 class MarketPeriod:
-    """Some bars of a market. `rows` are their places in it; hidden bars are not among them."""
+    """Consecutive bars of a market, of those that windows see. `rows` are their places in it.
+
+    A bar on which some assets are closed is part of the next, as in a backtest.
+    """
 
     market: Market
     rows: Ints
 
     @classmethod
     def of(cls, market: Market, span: slice = slice(None)) -> Self:
-        rows = np.arange(len(market))[span]
-        shown = ~np.isnan(market.values[span]).all(axis=1)
-        return cls(market, rows[shown if market.hidden is None else shown & ~market.hidden[span]])
+        return cls(market, np.arange(len(market))[span][market.past.entered[span]])
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -36,7 +38,10 @@ class MarketPeriod:
 
     def frame(self) -> pd.DataFrame:
         """The returns, the index's included; NaN where there is none."""
-        return pd.DataFrame(self.market.values[self.rows], self.times, list(self.market.columns))
+        past = self.market.past
+        rows = past.ends[self.rows] - 1
+        returns = np.where(past.kinds[rows] >= UNCHANGED, past.rows[0, rows], np.nan)
+        return pd.DataFrame(returns, self.times, list(self.market.columns), copy=False)
 
     def last(self, bars: int) -> Self:
         return replace(self, rows=self.rows[-bars:])
@@ -48,31 +53,24 @@ class MarketPeriod:
 
     def window(self) -> tuple[Window, Ints]:
         """The eligible assets' returns, less the index's, and their columns in the market."""
-        from lagwise.kernels.tape import cut, mark_usable
+        windows = self.market.past.windows(Shape(len(self), excess=True), self.rows[-1:])
+        return windows.window(0), windows.slots(0)
 
-        market, tape, bars = self.market, self.market.values[self.rows], len(self)
-        eligible = np.empty(len(market.columns), bool)
-        mark_usable(tape, bars, bars, eligible)
-        if market.members is not None:
-            eligible &= market.members[self.rows[-1]]
-        index, place = None, -1
-        if market.index is not None:
-            place = market.columns.index(market.index)
-            index = np.nan_to_num(tape[:, place])
-            eligible &= eligible[place]  # without the index there is nothing to subtract
-            eligible[place] = False
-        columns = np.flatnonzero(eligible)
-        returns = np.empty((bars, len(columns)))
-        cut(tape, bars, columns, place, np.inf, returns)
-        assets = [market.columns[column] for column in columns.tolist()]
-        window, order = Window.ordered(assets, returns, index, market.index)
-        return window, columns[order]
+    def eligible(self) -> "pd.Series[bool]":
+        """By column, who would be in a window of these bars. The index never is."""
+        market = self.market
+        if not len(self):
+            return pd.Series(False, list(market.columns))
+        return pd.Series(
+            market.past.eligible(Shape(len(self)), self.rows[-1:])[0], list(market.columns)
+        )
 
 
 def market_of(returns: pd.DataFrame | Market) -> Market:
     """A market as it is, or one made from a frame of simple returns by date."""
     if isinstance(returns, Market):
         return returns
+    returns = as_pandas(returns)
     numbered = isinstance(returns, pd.DataFrame) and isinstance(returns.index, pd.RangeIndex)
     if numbered and all(dtype.kind == "f" for dtype in returns.dtypes):
         raise DataError(

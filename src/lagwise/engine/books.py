@@ -1,30 +1,147 @@
-"""The books that one plan keeps: the real one, and those that ride along to judge it."""
+"""The books that one plan keeps: the real one, and those that run beside it to judge it."""
 
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
-from lagwise.core.plan import LADDER_COSTS, LADDER_DELAYS, Plan
-from lagwise.engine.slots import capacity_for
+import numpy as np
+
+from lagwise.core.arrays import Bools, Floats, widened
+from lagwise.core.events import ACCOUNTS
+from lagwise.core.plan import Plan
+from lagwise.engine.costs import BASIS_POINT, NOTHING, CostModel, Costs
+from lagwise.engine.neutrality import Neutrality
+from lagwise.engine.roster import Block, capacity_for
+from lagwise.kernels import layout
+from lagwise.kernels.books import advance
+from lagwise.kernels.layout import Moves, Policy, Report, State
+from lagwise.kernels.units import EQUITY, PRICED, UNLISTED
+
+LADDER_DELAYS = (0, 1, 2, 3, 5)
+LADDER_COSTS = (0.0, 1.0, 2.0, 5.0, 10.0, 20.0)
+LADDER_CAPITALS = (1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10)
+LADDER_PARTICIPATION = 0.05  # of the ladder of capitals, where the plan sets no limit itself
+
+Role = Literal["real", "cost", "capital", "delay", "control", "placebo"]
 
 
 class Book(NamedTuple):
-    role: Literal["real", "placebo", "unranked", "delay", "cost"]
+    role: Role
     delay: int
     cost_bps: float
+    capital: float
+    participation: float
 
 
-def books_of(plan: Plan) -> list[Book]:
-    """The real book, the placebo's draws, the rule without its ranking, then the two ladders."""
-    delay, cost = plan.execution.delay, plan.execution.cost_bps
-    books = [Book("real", delay, cost)] + [Book("placebo", delay, cost)] * plan.draws
+def books_of(plan: Plan, volume: bool) -> list[Book]:
+    """In the order of `Role`. The ladder of capitals needs a market with `volume`."""
+    execution = plan.execution
+    share = execution.max_participation or 0.0
+    real = Book("real", execution.delay, execution.cost_bps, execution.capital, share)
+    books = [real]
     if plan.ladders:
-        if hasattr(plan.strategy, "without_ranking"):
-            books.append(Book("unranked", delay, cost))
-        books += [Book("delay", other, cost) for other in LADDER_DELAYS if other != delay]
-        books += [Book("cost", delay, other) for other in LADDER_COSTS if other != cost]
-    return books
+        sized = real._replace(role="capital", participation=share or LADDER_PARTICIPATION)
+        books += [
+            real._replace(role="cost", cost_bps=c) for c in LADDER_COSTS if c != real.cost_bps
+        ]
+        books += [sized._replace(capital=capital) for capital in LADDER_CAPITALS if volume]
+        books += [real._replace(role="delay", delay=d) for d in LADDER_DELAYS if d != real.delay]
+        books += [real._replace(role="control")] * bool(getattr(plan.strategy, "control", None))
+    return books + [real._replace(role="placebo")] * plan.placebo
 
 
 def bytes_needed(plan: Plan, assets: int, bars: int) -> int:
     """About the memory that a plan's books and their returns take."""
-    rows = plan.sizing.hold + plan.execution.delay + 6
-    return 8 * len(books_of(plan)) * (rows * capacity_for(assets) + bars)
+    books, rows = len(books_of(plan, True)), plan.sizing.hold + plan.execution.delay + 9
+    return 8 * (books * rows * capacity_for(assets) + (books - plan.placebo) * bars)
+
+
+class Books:
+    """The state of every book, which the compiled loop moves through a block.
+
+    Attributes:
+        costs: of the open block, as are `moves` and `report`.
+    """
+
+    costs: Costs
+    moves: Moves
+    report: Report
+
+    def __init__(self, plan: Plan, volume: bool, detailed: bool) -> None:
+        sizing, self.all = plan.sizing, books_of(plan, volume)
+        self._model = CostModel(plan.execution, any(book.participation for book in self.all))
+        self._neutrality, self._detailed = Neutrality(sizing), detailed
+        self.policy = Policy(
+            *(sizing.hold, sizing.vol_target or 0.0, 1 - 2 / (sizing.vol_span + 1)),
+            *(sizing.vol_floor, sizing.vol_warmup, sizing.max_leverage, sizing.no_trade_band),
+            *(sizing.max_weight or np.inf, plan.execution.fill == "open"),
+        )
+        terms = [(b.delay, BASIS_POINT * b.cost_bps, b.capital, b.participation) for b in self.all]
+        count, ring = len(self.all), max(1, *(book.delay for book in self.all))
+        rows = layout.QUEUE + ring + (sizing.hold if sizing.hold > 1 else 0)
+        self.state = State(
+            *(np.zeros((count, rows, 0)), np.array(terms, float), np.zeros((count, 6))),
+            *(np.zeros((count, len(ACCOUNTS))), np.zeros((count, ring), bool), np.zeros((4, 0))),
+        )
+        self.state.accounts[:, EQUITY] = 1.0
+        self.state.memory[:, layout.AGE] = np.inf
+        self._pnl: Floats = np.zeros(0)
+
+    def having(self, *roles: Role) -> range:
+        """The books of neighbouring roles."""
+        numbers = [number for number, book in enumerate(self.all) if book.role in roles]
+        return range(numbers[0], numbers[-1] + 1) if numbers else range(0)
+
+    def open(self, block: Block) -> None:
+        """Make room for assets that list, forget those that end, and price the block."""
+        state, (bars, slots) = self.state, block.returns.shape
+        if slots > len(self._pnl):
+            wider = widened(state.weights, slots)
+            self.state = state = state._replace(weights=wider, scratch=np.zeros((4, slots)))
+            self._pnl = widened(self._pnl, slots)
+        if len(block.ended):  # so that an old target does not buy one that comes back
+            state.weights[:, layout.WANTED :, block.ended] = 0.0
+        state.memory[:, layout.DONE] = 0.0
+        self.costs = costs = self._model.of(block)
+        paused = ((costs.status != PRICED) & (costs.status != UNLISTED)).any(axis=2)
+        self.moves = Moves(
+            *(block.first, block.moves, *(block.legs if self.policy.at_open else (NOTHING,) * 2)),
+            *(costs.status, paused, len(block.ended) > 0, block.pace, block.stretch, costs.rates),
+            *(*self._neutrality.of(block), block.index),
+        )
+        detailed = self._detailed or costs.no_volume is not None or costs.no_spread is not None
+        self.report = Report(
+            *np.empty((2, len(self.all), bars)),
+            *(np.empty((bars, len(ACCOUNTS))), np.empty((bars, slots))),
+            *(np.zeros((bars, 2), bool), self._pnl, np.zeros((4, bars * detailed, slots))),
+        )
+
+    def run(
+        self, books: range, targets: Floats, given: Bools, rows: slice, early: bool = False
+    ) -> None:
+        """Take books through these bars, which `targets` cover; if `early`, not to the last close."""
+        if books:
+            advance(
+                *(books.start, books.stop, 2 * rows.stop - early, rows.start, targets, given),
+                *(self.state, self.policy, self.moves, self.costs.quotes, self.report),
+            )
+
+    def held(self, book: int) -> Floats:
+        held: Floats = self.state.weights[book, layout.HELD]
+        return held
+
+    def pending(self, book: int, bar: int) -> list[Floats]:
+        """The orders still to fill once bar number `bar` of the run has had its fills."""
+        ring, due = max(self.all[book].delay, 1), self.state.due[book]
+        rows = [(bar + ahead) % ring for ahead in range(1, ring + 1)]
+        orders = [self.state.weights[book, layout.QUEUE + row] for row in rows if due[row]]
+        return [np.where(np.isnan(order), self.held(book), order) for order in orders]
+
+    def saved(self) -> list[Any]:
+        """The real book as it stands."""
+        return [array[0].copy() for array in self._carried()]
+
+    def restore(self, books: range, saved: list[Any]) -> None:
+        for array, row in zip(self._carried(), saved, strict=True):
+            array[books.start : books.stop] = row
+
+    def _carried(self) -> tuple[Any, ...]:
+        return self.state.weights, self.state.memory, self.state.accounts, self.state.due

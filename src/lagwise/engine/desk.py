@@ -1,95 +1,160 @@
-"""One plan's part of a step: mark, fill, decide, order, settle."""
+"""One plan's part of a block: ask its strategy, and run every one of its books."""
+
+from dataclasses import replace
+from itertools import pairwise
+from typing import Any
 
 import numpy as np
-import pandas as pd
 
-from lagwise.core.arrays import Floats, Ints
-from lagwise.core.events import Decided, Event, Filled, Settled, Trouble, Warned
+from lagwise.core.arrays import Bools, Ints
+from lagwise.core.decision import Scores, Target
 from lagwise.core.plan import Plan
-from lagwise.engine.books import books_of
-from lagwise.engine.feed import Feed
-from lagwise.engine.ledger import Ledger
-from lagwise.engine.sizer import Sizer
-from lagwise.engine.trader import Trader
-from lagwise.kernels.books import EQUITY, NET, TURNOVER
+from lagwise.core.signals import Signal, target_of
+from lagwise.core.study import name_of
+from lagwise.engine.advisers import CloseAdviser, RuleAdviser, adviser_of
+from lagwise.engine.books import Books
+from lagwise.engine.outcome import Outcome
+from lagwise.engine.placebo import Shuffler, can_shuffle
+from lagwise.engine.roster import Block
+from lagwise.engine.span import Directory, Dropped, Span
+from lagwise.engine.studies.readings import Readings
+from lagwise.engine.studies.timetable import depth_of
+
+DEALT_CELLS = (
+    1 << 20
+)  # of the placebo's targets at a time, which then stay in the processor's cache
+
+Adviser = RuleAdviser | CloseAdviser
 
 
 class Desk:
-    """Runs a plan's books, and reports on the real one."""
+    """Asks as seldom as it can: a book whose targets must equal the real one's shares them.
 
-    def __init__(self, number: int, plan: Plan, feed: Feed) -> None:
-        books = books_of(plan)
-        self.ruined = False
-        self._number, self._execution, self._feed = number, plan.execution, feed
-        self._ledger = Ledger(plan.execution, plan.sizing.no_trade_band, books)
-        self._sizer = Sizer(plan.sizing, len(books))
-        self.trader = Trader(plan, books, feed, self._ledger, self._sizer)
-        self._names: tuple[str, ...] = ()
+    Args:
+        volume: the market has volume, so there is a ladder of capitals.
+        detailed: keep what events need.
+    """
 
-    def step(self, time: pd.Timestamp, events: list[Event]) -> None:
-        feed, ledger, sizer = self._feed, self._ledger, self._sizer
-        roster = feed.roster
-        if roster.names is not self._names:
-            self._names = roster.names
-            ledger.enlist(roster)
-            sizer.enlist(len(roster.moves))
-        if feed.liquidity and self._execution.impact:
-            ledger.price_impact(feed.liquidity.thinness)
-        if len(roster.paused) or len(roster.ended):
-            self._warn_of_held("gap", roster.paused, time, events)
-            self._warn_of_held("delisted", roster.ended, time, events)
-            sizer.forget(roster.ended)
+    def __init__(self, plan: Plan, volume: bool, detailed: bool) -> None:
+        self.plan, self.ruined = plan, False
+        self.books = books = Books(plan, volume, detailed)
+        self._detailed, self._depth, self._directory = detailed, depth_of(plan), Directory()
+        self._ladders, self._draws = (
+            books.having("cost", "capital", "delay"),
+            books.having("placebo"),
+        )
+        self._real = adviser_of(plan.strategy, name_of(plan.strategy))
+        self._own: dict[int, Adviser] = {}  # of the side books that have parted from the real one
+        for book in books.having("control"):
+            control: Any = getattr(plan.strategy, "control")  # noqa: B009
+            self._own[book] = adviser_of(control, name_of(control))
+        self._shufflers = [Shuffler(plan.placebo, plan.seed) for _ in range(len(plan.studies) + 1)]
+        self._shuffling: str | None = None  # "scores" or "answers", once there are any
 
-        listed = len(self._names)
-        pnl = (ledger.weights[0] * roster.moves)[:listed]
-        ledger.mark(roster.moves, feed.periods_per_year)
-        sizer.mark(roster.moves)
-        growth = 1.0 + ledger.accounts.item(0, NET)
-        ledger.fill(ledger.delayed, roster)
-        if self._execution.delay:
-            self._report_fill(growth, time, events)
-        if ledger.accounts.item(0, NET) > -1.0:
-            self._decide(time, events)
-        ledger.fill(ledger.immediate, roster)
-        if not self._execution.delay:
-            self._report_fill(growth, time, events)
+    def trade(self, block: Block, readings: tuple[Readings, ...]) -> Outcome:
+        books = self.books
+        books.open(block)
+        before, dropped, said = books.held(0).copy(), Dropped(), []
+        hold, delay = self.plan.sizing.hold, self.plan.execution.delay
+        cuts = sorted({0, len(block), *(bar for own in readings for bar in own.changes)})
+        for rows in map(slice, *zip(*pairwise(cuts), strict=True)):
+            span = Span(block, rows, readings, self._depth, hold, delay, self._directory)
+            said += self._trade(span)
+            dropped += span.dropped
+        shuffled = self._shuffling is not None
+        outcome = Outcome(self.plan, block, readings, books, before, dropped, said, shuffled)
+        self.ruined = outcome.ruined
+        return outcome
 
-        held = ledger.weights[0, :listed].copy()
-        events.append(Settled(time, self._number, self._names, held, pnl, ledger.accounts.copy()))
-        if not ledger.accounts.item(0, EQUITY) > 0.0:
-            self.ruined = True
-            events.append(Warned(time, self._number, "ruin"))
+    def _trade(self, span: Span) -> list[Target | Scores | None]:
+        """Returns the real book's answers, if events need them."""
+        books, waiting = self.books, bool(self._draws) and self._shuffling is None
+        may_part = waiting or any(book not in self._own for book in self._ladders)
+        earlier = self._real.fork() if may_part else self._real
+        saved = books.saved() if waiting else []
+        signal = self._real.advise(span, books, 0)
+        targets, given = signal.real(*span.shape), _given(signal, span)
+        for book in self._ladders if span.reads else ():
+            differs = "weights" in span.reads or books.all[book].role == "delay"
+            if differs and book not in self._own:
+                self._own[book] = earlier.fork()
+        sharing = next(
+            (book for book in self._ladders if book in self._own), self._ladders.stop or 1
+        )
+        books.run(range(sharing), targets, given, span.rows)
+        for book in (*range(sharing, self._ladders.stop), *books.having("control")):
+            self._run_alone(book, span)
+        if waiting:
+            self._start_placebo(span, signal, earlier, saved)
+        if self._shuffling is not None:
+            self._run_placebo(span, signal, given)
+        if not self._detailed:
+            return []
+        return self._real.said or [
+            target_of(row, span.names, span.index) if is_given else None
+            for row, is_given in zip(targets[0], given.tolist(), strict=True)
+        ]
 
-    def _decide(self, time: pd.Timestamp, events: list[Event]) -> None:
-        trader, sizer = self.trader, self._sizer
-        for watch in trader.watches:
-            if watch.starved:
-                events.append(Warned(time, self._number, "too-few"))
-        target = trader.decide(time)
-        if trader.unlisted:
-            events.append(Warned(time, self._number, "unlisted", trader.unlisted))
-            trader.unlisted = ()
-        scales = sizer.scales(self._feed.periods_per_year)
-        if sizer.capped:
-            events.append(Warned(time, self._number, "capped"))
-        self._ledger.order(sizer.unscaled, scales)
-        if (scale := scales.item(0)) == scale:
-            order = scale * sizer.unscaled[0, : len(self._names)]
-            events.append(Decided(time, self._number, target, self._names, order))
+    def _run_alone(self, book: int, span: Span, sources: tuple[Ints | None, ...] = ()) -> None:
+        delay = self.books.all[book].delay
+        span = replace(span, book_delay=delay, sources=sources, reads=set(), dropped=[])
+        signal = self._own[book].advise(span, self.books, book)
+        targets = signal.real(*span.shape)
+        self.books.run(range(book, book + 1), targets, _given(signal, span), span.rows)
 
-    def _report_fill(self, growth: float, time: pd.Timestamp, events: list[Event]) -> None:
-        if not self._ledger.accounts.item(0, TURNOVER):
-            return
-        trades: Floats = growth * self._ledger.trades[: len(self._names)]
-        events.append(Filled(time, self._number, self._names, trades))
-        if self._feed.liquidity and self._execution.impact:
-            unknown = np.isnan(self._feed.liquidity.thinness[: len(trades)]) & (trades != 0)
-            if unknown.any():
-                assets = self._feed.roster.named(np.flatnonzero(unknown))
-                events.append(Warned(time, self._number, "no-volume", assets))
-
-    def _warn_of_held(
-        self, kind: Trouble, slots: Ints, time: pd.Timestamp, events: list[Event]
+    def _start_placebo(
+        self, span: Span, signal: Signal, earlier: Adviser, saved: list[Any]
     ) -> None:
-        if len(held := slots[self._ledger.weights[0, slots] != 0]):
-            events.append(Warned(time, self._number, kind, self._feed.roster.named(held)))
+        """Until there is something to shuffle, every draw is the real book."""
+        found = any(among is not None for among in _shuffled_slots(span))
+        said = self._real.said
+        if signal.scores is not None and not (found and said and not isinstance(said[0], Scores)):
+            self._shuffling = "scores"
+        elif found:
+            self._shuffling = "answers"
+            if isinstance(earlier, CloseAdviser):
+                self._own |= {book: earlier.fork() for book in self._draws}
+        else:
+            return
+        books, draws, before = self.books, self._draws, slice(span.rows.start)
+        books.restore(draws, saved)
+        for returns in (books.report.gross, books.report.net):
+            returns[draws.start : draws.stop, before] = returns[0, before]
+
+    def _run_placebo(self, span: Span, signal: Signal, given: Bools) -> None:
+        closes, slots = span.shape
+        everything, unshuffled = slice(0, closes), np.arange(slots)[None]
+        if self._shuffling == "scores":
+            if signal.scores is None:
+                self._deal(span, signal, given, everything, unshuffled)
+                return
+            for rows, sources in self._shufflers[-1].by_scores(signal.scores, given):
+                self._deal(span, signal, given, rows, sources)
+            return
+        by_study = [
+            None if among is None else shuffler.sources(among, slots)
+            for shuffler, among in zip(self._shufflers, _shuffled_slots(span), strict=False)
+        ]
+        if isinstance(self._real, RuleAdviser):
+            first = unshuffled if by_study[0] is None else by_study[0]
+            self._deal(span, signal, given, everything, first)
+            return
+        for draw, book in enumerate(self._draws):
+            self._run_alone(book, span, tuple(s if s is None else s[draw] for s in by_study))
+
+    def _deal(self, span: Span, signal: Signal, given: Bools, rows: slice, sources: Ints) -> None:
+        step = 1 + DEALT_CELLS // sources.size
+        for start in range(rows.start, rows.stop, step):
+            part = slice(start, min(start + step, rows.stop))
+            bars = slice(span.rows.start + part.start, span.rows.start + part.stop)
+            self.books.run(self._draws, signal.deal(sources, part), given[part], bars)
+
+
+def _shuffled_slots(span: Span) -> list[Ints | None]:
+    """By study, the assets among which its answer can be shuffled."""
+    readings = (own.at_bar(span.rows.start) for own in span.readings)
+    return [r.slots if r is not None and can_shuffle(r.answer) else None for r in readings]
+
+
+def _given(signal: Signal, span: Span) -> Bools:
+    return np.ones(span.shape[0], bool) if signal.given is None else signal.given

@@ -1,40 +1,51 @@
 """The only loop, for history and for live use."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
-from lagwise.core.bar import Bar
+from lagwise.core.bar import Bar, Bars
 from lagwise.core.clock import stamp
 from lagwise.core.errors import DataError, LagwiseError, OptionError
-from lagwise.core.events import Event, Observer
+from lagwise.core.events import Event, Observer, Studied
 from lagwise.core.plan import Plan
 from lagwise.engine.desk import Desk
-from lagwise.engine.feed import Feed
+from lagwise.engine.outcome import Outcome
+from lagwise.engine.roster import Roster
 from lagwise.engine.studies.cache import StudyCache
+from lagwise.engine.studies.timetable import Scene, Timetable
 
 
 class Engine:
-    """Runs one or more plans, a close at a time.
+    """Runs one or more plans through blocks of bars. `step` is a block of one.
 
     Args:
         plans: those that declare equal studies share them.
         observers: each is called with every event. Events hold copies, so it cannot alter the run.
         answers: where the answers of studies come from. By default each is computed when due.
+        detailed: keep what events are made of. Without it there are none.
     """
 
+    timetable: Timetable
+
     def __init__(
-        self, *plans: Plan, observers: Iterable[Observer] = (), answers: StudyCache | None = None
+        self,
+        *plans: Plan,
+        observers: Iterable[Observer] = (),
+        answers: StudyCache | None = None,
+        detailed: bool = True,
     ) -> None:
         if not plans or not all(isinstance(plan, Plan) for plan in plans):
             raise OptionError("Engine takes one or more plans, as in lw.Engine(lw.Plan(strategy)).")
-        self.feed = Feed(plans, answers or StudyCache())
-        self.desks = [Desk(number, plan, self.feed) for number, plan in enumerate(plans)]
-        self._observers = tuple(observers)
+        for plan in plans:
+            _ = plan.studies  # a malformed declaration is refused now, and not at the first bar
+        self.desks: list[Desk] = []
+        self._plans, self._observers, self._detailed = plans, tuple(observers), detailed
+        self._answers, self._roster = answers or StudyCache(), Roster()
         self._unfinished: Bar | None = None
 
     @property
     def ruined(self) -> bool:
         """Whether every plan has lost all its equity, so that further steps do nothing."""
-        return all(desk.ruined for desk in self.desks)
+        return bool(self.desks) and all(desk.ruined for desk in self.desks)
 
     def step(self, bar: Bar) -> list[Event]:
         """Move to the next close, and return what happened.
@@ -48,15 +59,59 @@ class Engine:
                 f"The step at {stamp(self._unfinished.time)} failed halfway, so the books cannot "
                 "be trusted. Mend the cause, and feed the bars to a new engine."
             )
-        events: list[Event] = []
-        self.feed.history.append(bar)
+        scenes = self.prepare(Bars.of(bar))
         self._unfinished = bar
-        self.feed.advance(bar, events)
-        for desk in self.desks:
-            if not desk.ruined:
-                desk.step(bar.time, events)
+        (scene,) = scenes
+        outcomes = self.trade(scene)
         self._unfinished = None
-        for observer in self._observers:
-            for event in events:
-                observer(event)
-        return events
+        return self.announce(outcomes)
+
+    def prepare(self, bars: Bars) -> Iterator[Scene]:
+        """Check the bars. Then, as it is iterated, take them in and ask for the studies now due."""
+        self._roster.check(bars)
+        if "periods_per_year" not in bars.arrays and self._roster.is_intraday(bars).any():
+            self._require_no_year(bars)
+        if not self.desks:
+            stated = bars.arrays.get("periods_per_year")
+            periods = None if stated is None else float(stated[0])
+            plans = [plan.suited(bars.length, periods) for plan in self._plans]
+            self.timetable = Timetable(plans, self._answers)
+            self.desks = [Desk(plan, "volume" in bars.arrays, self._detailed) for plan in plans]
+        return map(self.timetable.ask, self._roster.admit(bars))
+
+    def trade(self, scene: Scene) -> dict[int, Outcome]:
+        """Run the books of every plan that is not ruined, by its number."""
+        read = self.timetable.read(scene)
+        return {
+            number: desk.trade(scene.block, tuple([read[key] for key in keys]))
+            for number, (desk, keys) in enumerate(zip(self.desks, self.timetable.keys, strict=True))
+            if not desk.ruined
+        }
+
+    def announce(self, outcomes: dict[int, Outcome]) -> list[Event]:
+        """Make the events of a block, bar by bar, and hand them to the observers."""
+        bars = max((outcome.bars for outcome in outcomes.values()), default=0)
+        by_bar: list[list[Event]] = [[] for _ in range(bars)]
+        studies = {own: o.block for o in outcomes.values() for own in o.readings}
+        for readings, block in studies.items():
+            for bar, reading in zip(readings.at.tolist(), readings.all, strict=True):
+                if 0 <= bar < bars and len(reading.slots):
+                    by_bar[bar].append(Studied(block.stamps[bar], readings.study, reading.answer))
+        for number, outcome in outcomes.items():
+            for events, own in zip(by_bar, outcome.events(number), strict=False):
+                events += own
+        for events in by_bar:
+            for observer in self._observers:
+                for event in events:
+                    observer(event)
+        return [event for events in by_bar for event in events]
+
+    def _require_no_year(self, bars: Bars) -> None:
+        for plan in self._plans:
+            rates = plan.execution.borrow_rate, plan.execution.financing_rate
+            if plan.sizing.vol_target or plan.execution.cash_rate or any(rates):
+                raise DataError(
+                    f"The bar at {stamp(bars.times[0])} is intraday and has no periods_per_year, "
+                    "which a volatility target and yearly rates need. Give it with every bar: "
+                    "252 * 390 for minutes of US stocks, or 365 * 1440 round the clock."
+                )

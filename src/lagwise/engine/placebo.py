@@ -1,38 +1,61 @@
 """The placebo's draws: who gets whose answer."""
 
+from collections.abc import Iterator
+from itertools import pairwise
+
 import numpy as np
 
-from lagwise.core.arrays import Ints, seal
+from lagwise.core.answers import Answer
+from lagwise.core.arrays import Bools, Floats, Ints, widened
 from lagwise.kernels.splice import splice
+
+
+def can_shuffle(answer: object) -> bool:
+    return (
+        isinstance(answer, Answer) and answer.has_placebo and any(answer.by_asset + answer.by_pair)
+    )
 
 
 class Shuffler:
     """One random permutation per draw, changed only where an asset enters or leaves.
 
-    So a draw's ranking lasts as long as the real one, and trades as much. Chance is dealt in the
-    window's canonical order, so the names and places of columns play no part.
+    So a draw's ranking lasts as long as the real one, and trades as much. Chance is dealt in an
+    order taken from the assets' values, so the names and places of columns play no part.
     """
 
     def __init__(self, draws: int, seed: int) -> None:
-        self._random = np.random.default_rng(seed)
-        self._slots: Ints = np.zeros(0, np.int64)
-        self._shuffles: Ints = seal(np.zeros((1 + draws, 0), np.int64))
+        self._draws, self._seed = draws, seed
+        self._inside: Bools = np.zeros(0, bool)
+        self._sources: Ints = np.zeros((draws, 0), np.int64)
 
-    def shuffles(self, slots: Ints) -> Ints:
-        """`Finding.shuffles` for the window with these slots."""
-        if slots is not self._slots:
-            shuffles = np.empty((len(self._shuffles), len(slots)), np.int64)
-            shuffles[0] = np.arange(len(slots))
-            if len(shuffles) > 1:
-                self._carry_over(slots, shuffles[1:])
-            self._slots, self._shuffles = slots, seal(shuffles)
-        return self._shuffles
+    def sources(self, slots: Ints, capacity: int) -> Ints:
+        """By draw and slot, whose answer it gets, now that `slots` take part. Valid until then."""
+        if (known := len(self._inside)) < capacity:
+            if not known:
+                self._random = np.random.default_rng(self._seed)
+            self._inside, self._sources = (
+                widened(a, capacity) for a in (self._inside, self._sources)
+            )
+            self._sources[:, known:] = np.arange(known, capacity)
+        inside = np.zeros(capacity, bool)
+        inside[slots] = True
+        if (inside != self._inside).any():
+            stays = self._inside[slots]
+            luck = self._random.random((self._draws, len(slots) - int(np.count_nonzero(stays))))
+            lineup = np.concatenate([slots[stays], slots[~stays]])
+            splice(self._sources, inside, np.flatnonzero(self._inside & ~inside), lineup, luck)
+            self._inside = inside
+        return self._sources
 
-    def _carry_over(self, slots: Ints, draws: Ints) -> None:
-        column_of = np.full(max(slots.max(), self._slots.max(initial=0)) + 1, -1)
-        column_of[slots] = np.arange(len(slots))
-        places = column_of[self._slots]
-        is_new = np.ones(len(slots), bool)
-        is_new[places[places >= 0]] = False
-        luck = self._random.random((len(draws), int(np.count_nonzero(is_new))))
-        splice(self._shuffles[1:], places, np.argsort(is_new, kind="stable"), luck, draws)
+    def by_scores(self, scores: Floats, given: Bools) -> Iterator[tuple[slice, Ints]]:
+        """Runs of closes on which the same assets have scores, each with its sources."""
+        scored, (closes, capacity) = ~np.isnan(scores), scores.shape
+        stated = np.flatnonzero(given)
+        changes = stated[1:][(scored[stated[1:]] != scored[stated[:-1]]).any(axis=1)]
+        for start, stop in pairwise([0, *changes.tolist(), closes]):
+            row = start or (stated[0] if len(stated) else 0)
+            if given[row] and (count := int(np.count_nonzero(scored[row]))):
+                slots = np.argsort(scores[row], kind="stable")[:count]
+                yield slice(start, stop), self.sources(slots, capacity)
+            else:
+                yield slice(start, stop), np.arange(capacity)[None]

@@ -1,66 +1,53 @@
-"""Step an engine through bars that are all known, with studies cached and computed ahead."""
+"""Run an engine through bars that are all known, with studies computed ahead on workers."""
 
-from collections.abc import Callable, Iterable, Sequence
-from concurrent.futures import Executor
-from contextlib import ExitStack, closing
-from itertools import chain
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
 
-from lagwise.core.bar import Bar
-from lagwise.core.errors import DataError
-from lagwise.core.events import Event, Warned
+from lagwise.core.bar import Bars
 from lagwise.core.plan import Plan
-from lagwise.core.study import min_assets, name_of
-from lagwise.core.threads import single_threaded
-from lagwise.engine.feed import Watch
+from lagwise.core.protocols import Detector
 from lagwise.engine.loop import Engine
-from lagwise.engine.studies.cache import StudyCache
-from lagwise.engine.studies.disk import DiskCache
-from lagwise.engine.studies.prefetch import prefetched, while_quick
+from lagwise.engine.outcome import Outcome
+from lagwise.engine.studies.timetable import Scene
+
+BLOCK_CELLS = 1 << 17  # bars times assets, so that a block's arrays stay in the processor's cache
+BLOCK_BYTES = 32 << 20  # of a block's windows and answers
+BLOCK_WINDOWS = 512
+AHEAD_BLOCKS = 8
+
+Listener = Callable[[dict[int, Outcome]], object]
 
 
-def replay(
-    plans: Sequence[Plan],
-    bars: Iterable[Bar],
-    executor: Executor | None,
-    disk: DiskCache | None,
-    on_step: Callable[[list[Event]], object],
-    only_if_slow: bool = False,
-) -> tuple[str, ...]:
-    """Run to the last bar, or until every plan is ruined.
-
-    Args:
-        on_step: gets each bar's events.
-        only_if_slow: leave the executor idle for as long as the studies are quick or cached.
-
-    Returns:
-        Notes on work that was not kept, or not shared out.
-    """
-    with ExitStack() as stack:
-        stack.enter_context(single_threaded())
-        cache = stack.enter_context(closing(StudyCache(disk)))
-        engine = Engine(*plans, answers=cache)
-        watches = list(engine.feed.watches.values())
-        tasks = [watch.task for watch in watches if watch.task.study.method is not None]
-        if executor is not None and tasks:
-            rest = iter(bars)
-            ahead = prefetched(rest, tasks, engine.feed.history, cache, executor)
-            stack.enter_context(closing(ahead))
-            bars = chain(while_quick(rest, cache), ahead) if only_if_slow else ahead
-        for bar in bars:
-            events = engine.step(bar)
-            on_step(events)
-            if type(events[-1]) is Warned and engine.ruined:
-                break
-        else:
-            _require_answers(watches)
-    return tuple(sorted(cache.notes))
+def block_length(plans: Sequence[Plan], assets: int) -> int:
+    """How many bars to take at a time. It changes no number."""
+    bars = BLOCK_CELLS // max(assets, 16)
+    for study in (study for plan in plans for study in plan.studies):
+        size = 8 * assets * (study.length + assets * isinstance(study.method, Detector))
+        every = study.every if isinstance(study.every, int) else 1
+        bars = min(bars, every * min(BLOCK_WINDOWS, BLOCK_BYTES // max(size, 1)))
+    return max(bars, 1)
 
 
-def _require_answers(watches: Iterable[Watch]) -> None:
-    for study in (watch.task.study for watch in watches if not watch.answered):
-        raise DataError(
-            f"No window of {study.length} bars had the {min_assets(study.method)} eligible "
-            f"assets that {name_of(study.method)} needs. An asset is eligible with returns "
-            "on 80% of the window, at most half of them zero; an index needs the same 80%. "
-            "Give more data, or shorten the window."
-        )
+def replay(engine: Engine, bars: Bars, length: int, listener: Listener) -> None:
+    """Run to the last bar, or until every plan is ruined. `listener` gets each block's outcomes."""
+    blocks = (bars[first : first + length] for first in range(0, len(bars), length))
+    for scene in _ahead((scene for block in blocks for scene in engine.prepare(block)), length):
+        listener(engine.trade(scene))
+        if engine.ruined:
+            return
+    engine.timetable.require_answers()
+
+
+def _ahead(scenes: Iterator[Scene], length: int) -> Iterator[Scene]:
+    """The same scenes. While workers owe answers, later ones are prepared to keep them busy."""
+    queue: deque[Scene] = deque()
+    bars = 0
+    for scene in scenes:
+        queue.append(scene)
+        bars += len(scene.block)
+        while queue and (
+            bars > AHEAD_BLOCKS * length or queue[-1].is_ready() & queue[0].is_ready()
+        ):
+            bars -= len(queue[0].block)
+            yield queue.popleft()
+    yield from queue

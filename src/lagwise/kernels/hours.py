@@ -24,7 +24,7 @@ def judge(
     instants: Ints,
     wall: Ints,
     priced: Bools,
-    limits: tuple[int, int, int],
+    limits: tuple[int, int, int, int],
     assets: Ints,
     lit: NDArray[np.int32],
     market: Ints,
@@ -33,12 +33,12 @@ def judge(
     """Fill in `status`.
 
     Args:
-        limits: missed bars before an asset is stale; missed bars, and time, before it is delisted.
+        limits: the missed bars and the time that make an asset stale; then those that delist it.
         lit: by minute of the day and asset, the last day on which it had a price then.
         market: by minute of the day, the last bar that opened it; then the last bar of all, and
             the bar that opened its minute on an earlier day.
     """
-    stale, most_bars, most_time = limits
+    stale_bars, stale_time, most_bars, most_time = limits
     for bar in range(len(instants)):
         now, row = instants[bar], status[bar]
         day, minute = wall[bar] // DAY + EPOCH, wall[bar] % DAY // MINUTE
@@ -70,11 +70,13 @@ def judge(
                     assets[MISSED, i] += 1
                     if 0 < day - lit[minute, i] <= 7:
                         assets[ABSENCE, i] = min(assets[ABSENCE, i] + 1, 2 * UNRELIABLE)
-                missed = assets[MISSED, i]
-                if missed > most_bars or (missed and now - assets[MISSED_SINCE, i] >= most_time):
+                missed, waited = assets[MISSED, i], now - assets[MISSED_SINCE, i]
+                if missed > most_bars or (missed and waited >= most_time):
                     assets[LISTED, i] = 0
+                elif missed > stale_bars and waited >= stale_time:
+                    row[i] = STALE
                 else:
-                    row[i] = STALE if missed > stale else (CLOSED if closed else MISSING)
+                    row[i] = CLOSED if closed else MISSING
 
 
 @kernel
@@ -92,8 +94,9 @@ def _note_prices(
     for i in range(len(row)):
         row[i] = PRICED if priced[i] else UNLISTED
         if priced[i]:
-            if not assets[LISTED, i]:
-                assets[LISTED, i], assets[FIRST, i] = 1, now
+            if not assets[LISTED, i] and day - assets[LAST_DAY, i] > LONGEST_CLOSURE:
+                assets[FIRST, i] = now  # one that is soon back may only have been closed
+            assets[LISTED, i] = 1
             assets[MISSED, i], assets[ABSENCE, i] = 0, max(assets[ABSENCE, i] - 1, 0)
             assets[LAST_DAY, i] = assets[WEEKDAY + weekday, i] = lit[i] = day
             anyone += 1

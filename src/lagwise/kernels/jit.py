@@ -5,7 +5,6 @@ numba notices a change only in the kernel's own file, so a kernel lives with its
 
 import logging
 from collections.abc import Callable
-from contextlib import suppress
 from typing import Any, TypeVar, cast
 
 import numba
@@ -16,6 +15,7 @@ from numpy.typing import NDArray
 Floats = NDArray[np.float64]
 Ints = NDArray[np.int64]
 Bools = NDArray[np.bool_]
+Codes = NDArray[np.int8]
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -25,10 +25,10 @@ def kernel_with(**options: Any) -> Callable[[F], F]:
     settings = {"nogil": True, "error_model": "numpy"} | options
 
     def compiled(function: F) -> F:
-        dispatcher = numba.njit(**settings)(function)
-        with suppress(RuntimeError):  # neither the install nor the home folder can be written
-            dispatcher.enable_caching()
-        return cast(F, dispatcher)
+        try:
+            return cast(F, numba.njit(cache=True, **settings)(function))
+        except RuntimeError:  # neither the install nor the home folder can be written
+            return cast(F, numba.njit(**settings)(function))
 
     return compiled
 
@@ -36,6 +36,16 @@ def kernel_with(**options: Any) -> Callable[[F], F]:
 def kernel(function: F) -> F:
     """`kernel_with` and no further options."""
     return kernel_with()(function)
+
+
+def inner(function: F) -> F:
+    """A kernel that allocates nothing, and so need not count references to the rows it takes."""
+    return kernel_with(_nrt=False)(function)
+
+
+def inlined(function: F) -> F:
+    """An `inner` kernel that is too hot to be called, or whose arguments are too large to copy."""
+    return kernel_with(_nrt=False, forceinline=True)(function)
 
 
 class _Notice(event.Listener):  # type: ignore[misc]

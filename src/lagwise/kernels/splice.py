@@ -2,30 +2,30 @@
 
 import numpy as np
 
-from lagwise.kernels.jit import Floats, Ints, kernel
+from lagwise.kernels.jit import Bools, Floats, Ints, kernel
 
 
 @kernel
-def splice(before: Ints, places: Ints, lineup: Ints, luck: Floats, after: Ints) -> None:
-    """Carry each permutation of the last window's assets over to this window's.
+def splice(sources: Ints, inside: Bools, leavers: Ints, lineup: Ints, luck: Floats) -> None:
+    """Change each permutation of slots, in place, only where an asset enters or leaves.
 
     Args:
-        before: a row per draw, over the last window's columns.
-        places: the new column of each old one; -1 for an asset that left.
-        lineup: the new columns: those that stayed, then the newcomers.
+        sources: a row per draw. A slot that takes no part is its own source.
+        inside: by slot, who takes part from now on.
+        lineup: those slots: the ones that stayed, then the newcomers.
         luck: a uniform number per draw and newcomer.
-        after: filled like `before`.
     """
     stayed = len(lineup) - luck.shape[1]
-    for draw in range(len(after)):
-        old, new = before[draw], after[draw]
-        for column in range(len(places)):
-            if places[column] >= 0:
-                source = np.uint64(old[column])
-                while places[source] < 0:  # close the cycle over whoever left
-                    source = np.uint64(old[source])
-                new[np.uint64(places[column])] = places[source]
+    for draw in range(len(sources)):
+        own = sources[draw]
+        for seat in range(stayed if len(leavers) else 0):
+            source = np.uint64(own[np.uint64(lineup[seat])])
+            while not inside[source]:  # close the cycle over whoever left
+                source = np.uint64(own[source])
+            own[np.uint64(lineup[seat])] = source
+        for slot in leavers:
+            own[slot] = slot
         for seat in range(stayed, len(lineup)):
             newcomer, host = lineup[seat], lineup[int(luck[draw, seat - stayed] * (seat + 1))]
-            new[newcomer] = new[host]
-            new[host] = newcomer
+            own[newcomer] = own[host]
+            own[host] = newcomer

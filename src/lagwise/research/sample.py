@@ -6,13 +6,15 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
+from lagwise.core.abridged import Abridged
 from lagwise.core.arrays import Ints
 from lagwise.core.clock import stamp
 from lagwise.core.errors import DataError, OptionError, some, suggest
-from lagwise.core.frames import require_frame
+from lagwise.core.frames import as_pandas, require_frame
 from lagwise.core.window import Window
 from lagwise.data.market import Market
-from lagwise.data.period import OBSERVED, MarketPeriod, well_observed
+from lagwise.data.period import MarketPeriod, well_observed
+from lagwise.kernels.units import OBSERVED
 
 _FIX = "Take a shorter stretch, with window, start or end."
 
@@ -41,7 +43,7 @@ def sample_of(
     """
     if isinstance(data, Market):
         return _from_market(data, bars, needed)
-    require_frame(data, ", or a Market")
+    require_frame(data := as_pandas(data), ", or a Market")
     frame = _last(data, bars)
     window, order = Window.from_frame(frame)
     _require(needed, window.assets)
@@ -50,20 +52,23 @@ def sample_of(
 
 def _from_market(market: Market, bars: int | None, needed: Collection[str]) -> Sample:
     _require(needed, market.columns)
-    frame = _last(MarketPeriod.of(market).frame(), bars)
+    period = MarketPeriod.of(market)
+    frame = _last(period.frame(), bars)
     usable = well_observed(frame)
     if sparse := [name for name in sorted(needed) if not usable[name]]:
         raise DataError(
             f'"{sparse[0]}" has returns on {frame[sparse[0]].notna().mean():.0%} of the bars, and '
             f"a conditioning series needs {OBSERVED:.0%}. {_FIX}"
         )
-    if market.members is not None:
-        usable &= market.members[-1] | frame.columns.isin([market.index, *needed])
-    kept, notes = frame.loc[:, usable], []
+    usable &= frame.columns.isin([market.index, *needed])
+    usable |= period.last(len(frame)).eligible()
+    kept, notes = frame.loc[:, usable], list[str]()
     if not usable.all():
         why = f"no return on over {1 - OBSERVED:.0%} of the bars"
+        why += ", none lately, or mostly unchanged"
         why += "" if market.members is None else ", or not a member at the end"
-        notes.append(f"Left out ({why}): {some(frame.columns[~usable])}.")
+        left_out = frame.columns[~usable]
+        notes.append(Abridged(f"Left out ({why}): {some(left_out)}.", left_out))
     if missing := int(kept.isna().to_numpy().sum()):
         notes.append(f"Missing returns count as zero: {missing:,} of {kept.size:,}.")
     kept = kept.fillna(0.0)

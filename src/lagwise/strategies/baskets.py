@@ -2,23 +2,21 @@
 
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Annotated, ClassVar, Literal
+from typing import Annotated, Literal
 
 import numpy as np
 from pydantic import Field
 
-from lagwise.core.arrays import Floats, Ints, seal
+from lagwise.core.arrays import Floats, Ints
 from lagwise.core.clock import Schedule
-from lagwise.core.decision import FLAT, Context, Finding, Target
 from lagwise.core.options import Fraction, Options, Positive
 from lagwise.core.protocols import Detector, Ranker
+from lagwise.core.signals import BlockRule, Closes, Findings, Signal, Weights
 from lagwise.core.study import Length, Ranked, RowSum, Study
-
-TIE = 1e-12  # scores closer than this, relative to the largest, are equal
 
 
 @dataclass(frozen=True)
-class LeadLagBaskets(Options):
+class LeadLagBaskets(Options, BlockRule):
     """Buy or sell the laggers, against the index, as the leaders have lately risen or fallen.
 
     Attributes:
@@ -47,8 +45,6 @@ class LeadLagBaskets(Options):
     clip: Positive | None = 0.15
     ranker: Ranker = field(default_factory=RowSum)
 
-    many_books: ClassVar[bool] = True
-
     @cached_property
     def studies(self) -> tuple[Study, ...]:
         method = Ranked(self.detector, self.ranker)
@@ -58,48 +54,58 @@ class LeadLagBaskets(Options):
     def lookback(self) -> int:
         return self.span
 
-    def decide(self, context: Context) -> Target:
-        (finding,) = context.findings
-        if finding is None:
-            return FLAT
-        key = (finding.answer, self.leaders, self.laggers)
-        baskets = finding.window.shared(key, lambda: self._baskets(finding.answer.scores))
-        if baskets is None:
-            return FLAT
-        return self._target(context, finding, *baskets, finding.shuffles)
+    @property
+    def control(self) -> "Unranked":
+        return Unranked(self)
 
-    def without_ranking(self, context: Context) -> Target:
-        """Plain basket momentum: every asset both gives the signal and is traded."""
-        (finding,) = context.findings
-        if finding is None:
-            return FLAT
-        everyone = seal(np.full(len(finding.window.assets), 1 / len(finding.window.assets)))
-        return self._target(context, finding, everyone, everyone, finding.shuffles[:1])
+    def signal(self, closes: Closes) -> Signal:
+        from lagwise.kernels.scores import baskets
 
-    def _baskets(self, scores: Floats) -> tuple[Floats, Floats] | None:
-        """The weights of the leaders and of the laggers; None if all scores are equal."""
-        from lagwise.kernels.baskets import basket
+        (found,) = closes.studies
+        if found is None:
+            return Weights(np.zeros(closes.shape))
+        scores = found.stacked("scores")
+        ordered = np.sort(scores, axis=1)
+        traded = leaders = baskets(scores, ordered, self.leaders, 1.0)
+        if self.trade != "leaders":
+            laggers = baskets(scores, ordered, self.laggers, -1.0)
+            traded = laggers if self.trade == "laggers" else (leaders + laggers) / 2
+        return self.following(closes, found, leaders, traded)
 
-        ordered, n = np.sort(scores), len(scores)
-        lowest, highest = ordered.item(0), ordered.item(-1)
-        tie = TIE * max(-lowest, highest)
-        if highest - lowest <= tie:
-            return None
-        top, bottom = max(1, round(self.leaders * n)), max(1, round(self.laggers * n))
-        leaders = basket(scores, ordered.item(-top), 1.0, top, tie)
-        laggers = basket(scores, ordered.item(bottom - 1), -1.0, bottom, tie)
-        return seal(leaders), seal(laggers)
+    def following(self, closes: Closes, found: Findings, watched: Floats, traded: Floats) -> Signal:
+        """Trade one basket on the trend of another. Each has a row per answer."""
+        from lagwise.kernels.baskets import trends
 
-    def _target(
-        self, context: Context, finding: Finding, leaders: Floats, laggers: Floats, shuffles: Ints
-    ) -> Target:
+        trend = trends(*found.recent(self.span), self.span)
+        return _Trend(trend, watched, traded, found.latest, closes.index if self.hedge else -1)
+
+
+@dataclass(frozen=True)
+class Unranked(BlockRule):
+    """Plain basket momentum: every eligible asset both gives the signal and is traded."""
+
+    rule: LeadLagBaskets
+
+    label = "no ranking"
+
+    def signal(self, closes: Closes) -> Signal:
+        (found,) = closes.studies
+        if found is None:
+            return Weights(np.zeros(closes.shape))
+        everyone = ~np.isnan(found.stacked("scores")) / len(found.slots[0])
+        return self.rule.following(closes, found, everyone, everyone)
+
+
+@dataclass(frozen=True, eq=False)
+class _Trend(Signal):
+    trend: Floats
+    watched: Floats
+    traded: Floats
+    latest: Ints
+    hedge: int
+
+    def deal(self, sources: Ints, rows: slice) -> Floats:
         from lagwise.kernels.baskets import follow_trend
 
-        traded = laggers if self.trade == "laggers" else leaders
-        if self.trade == "both":
-            traded = seal((leaders + laggers) / 2)
-        weights, signals = np.empty(shuffles.shape), np.empty(len(shuffles))
-        follow_trend(finding.recent(self.span), leaders, traded, shuffles, weights, signals)
-        notes = {"signal": signals.item(0), "leaders": leaders, "laggers": laggers}
-        hedge = -signals if self.hedge and context.index else 0.0
-        return Target(finding.window.assets, seal(weights), hedge, notes)
+        trend, latest = self.trend[rows], self.latest[rows]
+        return follow_trend(trend, self.watched, self.traded, latest, sources, self.hedge)

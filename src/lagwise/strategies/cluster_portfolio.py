@@ -1,6 +1,6 @@
 """A long-only portfolio, rebuilt on a schedule from the clusters of a trailing window."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Annotated, Literal
@@ -9,15 +9,16 @@ import numpy as np
 import pandas as pd
 from pydantic import Field
 
-from lagwise.core.clock import Schedule, bars_per_year
-from lagwise.core.decision import FLAT, Context, Target
+from lagwise.core.arrays import Floats
+from lagwise.core.clock import Schedule, bar_length, bars_per_year
 from lagwise.core.errors import DataError, OptionError
 from lagwise.core.frames import require_frame
 from lagwise.core.options import Count, Fraction, Options
 from lagwise.core.protocols import Allocator, Clusterer
+from lagwise.core.signals import BlockRule, Closes, Findings, Signal, Weights
 from lagwise.core.study import Length, Study, name_of
 from lagwise.core.window import Window
-from lagwise.strategies.allocators import HRP
+from lagwise.strategies.allocators import HRP, EqualWeight
 from lagwise.strategies.allocators.allocate import Allocate
 from lagwise.strategies.allocators.bounds import Bounds
 
@@ -27,7 +28,7 @@ _DAILY_BARS = {"weekly": 5, "monthly": 21}
 
 
 @dataclass(frozen=True)
-class ClusterPortfolio(Options):
+class ClusterPortfolio(Options, BlockRule):
     """Cluster the last `window` bars, allocate, and let the weights drift until the next time.
 
     Attributes:
@@ -61,16 +62,18 @@ class ClusterPortfolio(Options):
     def studies(self) -> tuple[Study, ...]:
         return (Study(self._allocate, self.window, self.every),)
 
-    def decide(self, context: Context) -> Target | None:
-        (finding,) = context.findings
-        if finding is None:
-            return FLAT
-        return None if finding.age else Target(finding.answer.assets, finding.answer.weights)
+    @property
+    def control(self) -> "EqualWeights | None":
+        return None if isinstance(self.allocator, EqualWeight) else EqualWeights()
+
+    def signal(self, closes: Closes) -> Signal:
+        return _rebalancing(closes, lambda found: np.nan_to_num(found.stacked("weights")))
 
     def check_market(self, assets: Sequence[str], times: pd.DatetimeIndex) -> None:
         self._allocate.bounds.check(tuple(assets))
         by_calendar = self.horizon == "holding" and self.every in _DAILY_BARS
-        if by_calendar and (yearly := bars_per_year(times)) not in (252, 365):
+        if by_calendar and bar_length(times) != pd.Timedelta(days=1):
+            yearly = bars_per_year(times)
             bars = max(1, round(yearly / (52 if self.every == "weekly" else 12)))
             raise OptionError(
                 f'horizon is "holding", which reads every="{self.every}" in daily bars, but this '
@@ -125,3 +128,20 @@ class ClusterPortfolio(Options):
         bars = self.every if self.horizon == "holding" else self.horizon
         matched: Clusterer = at_horizon(_DAILY_BARS[bars] if isinstance(bars, str) else bars)
         return matched
+
+
+class EqualWeights(BlockRule):
+    """The same assets on the same days, with no allocator."""
+
+    label = "equal weight"
+
+    def signal(self, closes: Closes) -> Signal:
+        return _rebalancing(closes, lambda f: ~np.isnan(f.stacked("weights")) / len(f.slots[0]))
+
+
+def _rebalancing(closes: Closes, books: Callable[[Findings], Floats]) -> Signal:
+    """Take each new answer's book, and then let it drift."""
+    (found,) = closes.studies
+    if found is None:
+        return Weights(np.zeros(closes.shape))
+    return Weights(books(found)[found.latest], found.ages == 0)

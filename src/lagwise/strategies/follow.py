@@ -3,24 +3,23 @@
 import math
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
-from typing import ClassVar
 
 import numpy as np
 
 from lagwise.core.answers import LeadLag
 from lagwise.core.arrays import Floats, Ints, seal
 from lagwise.core.clock import Schedule
-from lagwise.core.decision import FLAT, Context, Target
 from lagwise.core.errors import OptionError
 from lagwise.core.options import Options, Positive
 from lagwise.core.protocols import Detector
+from lagwise.core.signals import BlockRule, Closes, Findings, Signal, Weights
 from lagwise.core.study import Length, Study, name_of
 
 _NONE_OPPOSED = seal(np.zeros((0, 0), bool))
 
 
 @dataclass(frozen=True)
-class LeadLagFollow(Options):
+class LeadLagFollow(Options, BlockRule):
     """Hold each asset in proportion to what its leaders' past returns forecast for it.
 
     The forecast covers the bars that the position will earn, given the delay and the holding
@@ -44,8 +43,6 @@ class LeadLagFollow(Options):
     excess: bool = True
     clip: Positive | None = 0.15
 
-    many_books: ClassVar[bool] = True
-
     def __post_init__(self) -> None:
         super().__post_init__()
         self._require_bars(getattr(self.detector, "unit", "bars"))
@@ -54,27 +51,15 @@ class LeadLagFollow(Options):
     def studies(self) -> tuple[Study, ...]:
         return (Study(self.detector, self.window, self.every, self.excess, self.clip),)
 
-    def decide(self, context: Context) -> Target:
-        from lagwise.kernels.forecast import forecast
-
-        (finding,) = context.findings
-        if finding is None:
-            return FLAT
-        found, first = finding.answer, context.delay + 1
-        self._require_bars(found.unit)
-        starts, leaders, lags = _leads(found, self.window)
-        recent = finding.recent(math.ceil(np.abs(lags).max(initial=0)))
-        last = first + context.hold - 1
-        forecasts = forecast(starts, leaders, lags, recent, finding.shuffles, first, last)
-        led = ~np.isnan(forecasts)
-        weights = np.where(led, forecasts, 0.0)
-        if self.market_neutral:
-            weights -= led * (weights.sum(axis=1, keepdims=True) / max(1, led[0].sum()))
-        gross = np.abs(weights).sum(axis=1, keepdims=True)
-        weights /= np.where(gross > 1e-14, gross, np.inf)  # rounding is no forecast
-        hedged = self.hedge and context.index and not self.market_neutral
-        hedge = -weights.sum(axis=1) if hedged else 0.0
-        return Target(found.assets, seal(weights), hedge, {"forecast": forecasts[0]})
+    def signal(self, closes: Closes) -> Signal:
+        (found,) = closes.studies
+        if found is None:
+            return Weights(np.zeros(closes.shape))
+        for answer in found.answers:
+            self._require_bars(answer.unit)
+        hedge = closes.index if self.hedge and not self.market_neutral else -1
+        first = closes.delay + 1
+        return _Echo(self, found, first, first + closes.hold - 1, hedge)
 
     def _require_bars(self, unit: str) -> None:
         if unit != "bars":
@@ -85,9 +70,47 @@ class LeadLagFollow(Options):
             )
 
 
-@lru_cache(maxsize=1)  # a ladder of delays, or a sweep, asks about one answer many times running
+@dataclass(frozen=True, eq=False)
+class _Echo(Signal):
+    """The mean forecast for the bars `first` to `last` ahead, scaled to a book."""
+
+    rule: LeadLagFollow
+    found: Findings
+    first: int
+    last: int
+    hedge: int
+
+    def deal(self, sources: Ints, rows: slice) -> Floats:
+        from lagwise.kernels.follow import forecast
+
+        found, longest = self.found, self.rule.window
+        returns, ends = found.recent(longest)
+        out = np.zeros((len(sources), len(found.latest[rows]), sources.shape[1]))
+        column_of = np.empty(sources.shape[1], np.int64)
+        for close, (number, end) in enumerate(zip(found.latest[rows], ends[rows], strict=True)):
+            starts, leaders, lags = _leads(found.answers[number], longest)
+            slots = found.slots[number]
+            column_of[slots] = np.arange(len(slots))
+            recent = returns[end - math.ceil(np.abs(lags).max(initial=0)) : end].take(slots, 1)
+            shuffles = column_of[sources.take(slots, axis=1)]
+            forecasts = forecast(starts, leaders, lags, recent, shuffles, self.first, self.last)
+            out[:, close, slots] = weights = self._book(forecasts)
+            if self.hedge >= 0:
+                out[:, close, self.hedge] = -weights.sum(axis=1)
+        return out
+
+    def _book(self, forecasts: Floats) -> Floats:
+        led = ~np.isnan(forecasts)
+        weights = np.where(led, forecasts, 0.0)
+        if self.rule.market_neutral:
+            weights -= led * (weights.sum(axis=1, keepdims=True) / max(1, led[0].sum()))
+        gross = np.abs(weights).sum(axis=1, keepdims=True)
+        return weights / np.where(gross > 1e-14, gross, np.inf)  # rounding is no forecast
+
+
+@lru_cache(maxsize=32)  # a ladder of delays, or a sweep, asks about one answer many times running
 def _leads(found: LeadLag, longest: int) -> tuple[Ints, Ints, Floats]:
-    from lagwise.kernels.forecast import list_leads
+    from lagwise.kernels.follow import list_leads
 
     opposed = _NONE_OPPOSED if found.opposed is None else found.opposed
     return list_leads(found.matrix, opposed, longest)

@@ -1,95 +1,63 @@
 """Weights that were decided elsewhere."""
 
 from collections.abc import Sequence
+from copy import copy
+from typing import Self
 
 import numpy as np
 import pandas as pd
 
-from lagwise.core.arrays import Ints, seal
-from lagwise.core.clock import is_intraday, stamp
-from lagwise.core.decision import Context, Target
-from lagwise.core.errors import DataError, some
+from lagwise.core.clock import stamp
+from lagwise.core.errors import DataError
+from lagwise.core.plan import Setting, Sizing
+from lagwise.core.signals import BlockRule, Closes, Signal, Weights
+from lagwise.strategies.schedule import Schedule
 
-_DAY = pd.Timedelta(days=1).value
 
-
-class GivenWeights:
+class GivenWeights(BlockRule):
     """Row t of `frame` is the target decided at close t, as fractions of equity.
 
     No row, or an empty one, means hold. An empty cell in any other row means zero. Against daily
-    or longer bars, rows count by their day.
+    or longer bars, rows count by their day. A row from before the first bar is held from that bar.
+
+    Args:
+        midnight: against intraday bars, rows stamped at midnight mean that instant. Without it
+            they are refused, since a date may stand for the whole day.
     """
 
-    def __init__(self, frame: pd.DataFrame) -> None:
-        if not isinstance(frame, pd.DataFrame) or not isinstance(frame.index, pd.DatetimeIndex):
-            raise DataError(
-                "GivenWeights takes a DataFrame with dates as its index. "
-                "If they are text, convert them with pd.to_datetime."
-            )
-        if frame.index.hasnans:
-            raise DataError("A row of the given weights has no date. Date it, or drop it.")
-        for labels in (frame.index, frame.columns):
-            if labels.has_duplicates:
-                repeated = some(labels[labels.duplicated()].unique().astype(str))
-                raise DataError(f"The given weights have {repeated} twice. Keep one.")
-        try:
-            values = np.array(frame.to_numpy(dtype=float, na_value=np.nan), order="C")
-        except (TypeError, ValueError) as error:
-            raise DataError(f"The given weights must be numbers ({error}).") from None
-        self._assets = tuple(map(str, frame.columns.tolist()))
-        self._times = frame.index
-        if not np.isfinite(values).all():
-            for row, column in np.argwhere(np.isinf(values))[:1]:
-                where = f'"{self._assets[column]}" on {stamp(self._times[row])}'
-                raise DataError(f"The given weight of {where} is infinite; it must be finite.")
-            stated = ~np.isnan(values).all(axis=1)
-            values, self._times = np.nan_to_num(values[stated]), self._times[stated]
-        self._values = seal(values)
-        self._by_time, self._by_day = _rows(self._times), _rows(_days(self._times))
-        self._daily = len(self._by_day) == len(values)
+    def __init__(self, frame: pd.DataFrame, midnight: bool = False) -> None:
+        self._rows = Schedule(frame, "weight", midnight)
 
-    def decide(self, context: Context) -> Target | None:
-        time = context.time
-        if not self._daily or context.periods_per_year > 366:
-            row = self._by_time.get(time.value)
-        else:
-            instant = (time if time.tz is None else time.tz_localize(None)).value
-            row = self._by_day.get(instant - instant % _DAY)
-        return None if row is None else Target(self._assets, self._values[row])
+    def suited(self, setting: Setting) -> Self:
+        self._refuse_percentages(setting.sizing)
+        suited = copy(self)
+        suited._rows = self._rows.suited(setting.length)
+        return suited
+
+    def signal(self, closes: Closes) -> Signal:
+        if not len(self._rows.values):
+            return Weights(np.zeros(closes.shape), np.zeros(closes.shape[0], bool))
+        assets, (rows, fresh) = self._rows.assets, self._rows.due(closes)
+        rows = rows if self._rows.complete else np.nan_to_num(rows)
+        if len(lost := np.flatnonzero(closes.slots_of(assets) < 0)):
+            closes.drop(tuple(assets[i] for i in lost), (rows[:, lost] != 0) & fresh[:, None])
+        return Weights(closes.by_slot(assets, rows, 0.0), fresh)
 
     def check_market(self, assets: Sequence[str], times: pd.DatetimeIndex) -> None:
-        """Refuse weights that would be passed over in silence."""
-        if unknown := sorted(set(self._assets) - set(assets)):
-            raise DataError(f"The given weights name {some(unknown)}, which the market lacks.")
-        stamps = self._times
-        if not is_intraday(times):
-            stamps, times = _days(stamps), _days(times)
-        if (stamps.tz is None) != (times.tz is None):
+        self._rows.check_market(assets, times)
+
+    def _refuse_percentages(self, sizing: Sizing) -> None:
+        """A cap that was lowered on purpose is applied, unless the weights add up to 100."""
+        values = self._rows.values
+        if sizing.vol_target or not values.size:
+            return
+        sampled = slice(None, None, 1 + values.size // 50_000)
+        gross = np.nansum(np.abs(values[sampled]), axis=1)
+        most, lowered = gross.max(), sizing.max_leverage < Sizing.max_leverage
+        if most > sizing.max_leverage and (not lowered or most >= 99):
+            when = stamp(self._rows.times[sampled][gross.argmax()])
             raise DataError(
-                "Of the given weights and the bars, only one has a time zone. Match them."
+                f"The given weights of {when} add up to {most:,.4g} times equity. Write 25% as "
+                f"0.25; or, if so much is meant, raise sizing.max_leverage from "
+                f"{sizing.max_leverage:g}."
             )
-        if stamps.has_duplicates:
-            raise DataError("The given weights have several rows a day, but the bars do not.")
-        rows, bars = _instants(stamps), _instants(times)
-        inside = (rows >= bars[0]) & (rows <= bars[-1])
-        if not inside.any():
-            span = f"{stamp(times[0])} to {stamp(times[-1])}"
-            raise DataError(f"No given weights fall within the market's dates, {span}.")
-        if (strays := inside & ~np.isin(rows, bars)).any():
-            when = some(map(stamp, stamps[strays]))
-            raise DataError(
-                f"The given weights have rows when the market has no bar: {when}. "
-                "Date each row on the close at which it is decided."
-            )
-
-
-def _days(times: pd.DatetimeIndex) -> pd.DatetimeIndex:
-    return times.tz_localize(None).normalize()
-
-
-def _instants(times: pd.DatetimeIndex) -> Ints:
-    return times.as_unit("ns").to_numpy(dtype="int64")
-
-
-def _rows(times: pd.DatetimeIndex) -> dict[int, int]:
-    return dict(zip(_instants(times).tolist(), range(len(times)), strict=True))

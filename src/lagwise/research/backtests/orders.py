@@ -15,6 +15,7 @@ from lagwise.core.events import Decided, Event, Filled, Settled, Warned
 from lagwise.core.plan import Plan
 from lagwise.data.market import Market
 from lagwise.data.reading.holdings import read_holdings, unit_of
+from lagwise.kernels.units import UNLISTED
 from lagwise.research.backtests.runner import Runner, check
 
 Holdings: TypeAlias = "pd.Series[float] | Mapping[str, float] | str | os.PathLike[str]"
@@ -66,10 +67,11 @@ def orders(
     given = None if holdings is None else _as_weights(_as_series(holdings), prices, capital)
     latest: dict[type, Any] = {}
 
-    def remember(events: list[Event]) -> None:
-        latest.update({type(event): event for event in events})
+    def remember(event: Event) -> None:
+        latest[type(event)] = event
 
-    notes = runner.run([replace(plan, placebo=0, ladders=False)], market, remember)
+    alone = [replace(plan, placebo=0, ladders=False)]
+    notes = runner.run(alone, market, lambda outcomes: None, [remember])
     settled, decided, filled = latest[Settled], latest.get(Decided), latest.get(Filled)
     if not settled.equity > 0:
         ended = stamp(settled.time)
@@ -117,9 +119,8 @@ def _table(target: "pd.Series[float]", held: "pd.Series[float]", band: float) ->
 def _last_prices(market: Market) -> "pd.Series[float] | None":
     if market.prices is None:
         return None
-    recent = pd.DataFrame(market.prices[-market.max_gap - 1 :], columns=list(market.columns))
-    last = recent.ffill().iloc[-1]
-    return last.where(last > 0)
+    last = pd.DataFrame(market.prices, columns=list(market.columns)).ffill().iloc[-1]
+    return last.where((last > 0) & (market.status[-1] != UNLISTED))
 
 
 def _as_series(holdings: Holdings) -> "pd.Series[float]":

@@ -1,27 +1,32 @@
 """Run plans over a market: the checks beforehand, the workers, the cache and the records."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import Executor, ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from dataclasses import dataclass, replace
-from itertools import count
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
+from lagwise.core.clock import bars_per_year, opening_of
 from lagwise.core.errors import DataError, OptionError, some
-from lagwise.core.events import Event, Observer, Settled, Studied, Warned
+from lagwise.core.events import Observer
 from lagwise.core.options import Count, Options
 from lagwise.core.plan import Plan
 from lagwise.core.results.record import Record
 from lagwise.core.study import min_assets, name_of
-from lagwise.core.threads import cores
+from lagwise.core.threads import cores, single_threaded
 from lagwise.data.market import Market
 from lagwise.engine.books import bytes_needed
+from lagwise.engine.loop import Engine
+from lagwise.engine.outcome import Outcome
 from lagwise.engine.recorder import Recorder
-from lagwise.engine.replay import replay
+from lagwise.engine.replay import Listener, block_length, replay
+from lagwise.engine.studies.cache import StudyCache
 from lagwise.engine.studies.disk import DiskCache
 
+FAKE_OPENS = 50  # so many moves, none of them at the open, are no chance
 MAX_BOOK_BYTES = 8_000_000_000
 
 Progress = Callable[[int, int], object]
@@ -53,20 +58,34 @@ class Runner(Options):
             )
 
     def run(
-        self, plans: Sequence[Plan], market: Market, on_step: Callable[[list[Event]], object]
+        self,
+        plans: Sequence[Plan],
+        market: Market,
+        listener: Listener,
+        observers: Sequence[Observer] = (),
+        detailed: bool = False,
     ) -> tuple[str, ...]:
-        """One pass for all the plans, which `check` has passed. Returns notes on how it went."""
-        done = count(1)
+        """One pass for all the plans, which `check` has passed. Returns notes on how it went.
 
-        def report(events: list[Event]) -> None:
-            on_step(events)
+        `listener` gets each block's outcomes, with all that events are made of if `detailed`.
+        """
+
+        def report(outcomes: dict[int, Outcome]) -> None:
+            listener(outcomes)
+            if observers:
+                engine.announce(outcomes)
             if self.progress:
-                self.progress(next(done), len(market))
+                self.progress(max(o.block.first + o.bars for o in outcomes.values()), len(market))
 
+        plans = [_suited(plan, market) for plan in plans]
         disk = DiskCache() if self.cache and any(plan.studies for plan in plans) else None
         by_default = self.workers is None and self.executor is None
-        with self._pool() as executor:
-            return replay(plans, market, executor, disk, report, only_if_slow=by_default)
+        with single_threaded(), self._pool() as pool:
+            with closing(StudyCache(disk, pool, only_if_slow=by_default)) as cache:
+                detailed = detailed or bool(observers)
+                engine = Engine(*plans, observers=observers, answers=cache, detailed=detailed)
+                replay(engine, market.bars, block_length(plans, len(market.columns)), report)
+            return tuple(sorted(cache.notes))
 
     def records(
         self,
@@ -76,26 +95,16 @@ class Runner(Options):
         observers: Sequence[Observer] = (),
     ) -> list[Record]:
         """A record of each plan's `run`."""
-        recorders = [Recorder(plan, market.times, market.columns, detailed) for plan in plans]
-        first_study = plans[0].studies[:1] if detailed else ()
+        recorders = [Recorder(market.times, market.columns, detailed) for _ in plans]
 
-        def on_step(events: list[Event]) -> None:
-            for event in events:
-                if type(event) is Settled:
-                    recorders[event.plan].settled(event)
-                elif type(event) is Warned:
-                    recorders[event.plan].warned(event)
-                elif type(event) is Studied and first_study and event.study is first_study[0]:
-                    recorders[0].studied(event.time, event.answer)
-            for observer in observers:
-                for event in events:
-                    observer(event)
+        def keep(outcomes: dict[int, Outcome]) -> None:
+            for number, outcome in outcomes.items():
+                recorders[number].add(outcome)
 
-        trouble = self.run(plans, market, on_step)
-        records = [recorder.record(market.periods_per_year, market.index) for recorder in recorders]
+        trouble = self.run(plans, market, keep, observers)
         return [
-            _in_market(record, plan, market, trouble)
-            for record, plan in zip(records, plans, strict=True)
+            _in_market(recorder, plan, market, trouble)
+            for recorder, plan in zip(recorders, plans, strict=True)
         ]
 
     @property
@@ -122,10 +131,11 @@ def check(plan: Plan, market: Market) -> None:
             f"Got a {type(plan).__name__} and a {type(market).__name__}; give a lw.Plan(strategy) "
             "and a market, such as lw.Market.from_prices(frame)."
         )
-    assets, execution = len(market.assets), plan.execution
+    assets = len(market.assets)
     bars = len(market) - (len(market) > 0 and bool(pd.isna(market.values[0]).all()))
     if not len(market):
         raise DataError("The market has no bars. Check its dates.")
+    plan = _suited(plan, market)
     for study in plan.studies:
         if bars < study.length:
             raise DataError(
@@ -138,13 +148,7 @@ def check(plan: Plan, market: Market) -> None:
                 f"these options, but the data has {assets}. Give more assets, or ask for fewer "
                 "clusters."
             )
-    if unknown := sorted(set(execution.spread_bps) - set(market.columns)):
-        raise OptionError(f"execution.spread_bps names {some(unknown)}, which the market lacks.")
-    if execution.impact and market.volume is None:
-        raise OptionError(
-            f"execution.impact is {execution.impact}, but the data has no volume. Give files with "
-            "a volume column, or set it to 0."
-        )
+    _require_data(plan, market)
     if (needed := bytes_needed(plan, assets, len(market))) > MAX_BOOK_BYTES:
         raise OptionError(
             f"The books of this plan would need about {needed / 1e9:,.0f} GB; the limit is "
@@ -154,11 +158,60 @@ def check(plan: Plan, market: Market) -> None:
         plan.strategy.check_market(market.columns, market.times)
 
 
-def _in_market(record: Record, plan: Plan, market: Market, trouble: tuple[str, ...]) -> Record:
+def _suited(plan: Plan, market: Market) -> Plan:
+    return plan.suited(market.bars.length, market.bars.arrays["periods_per_year"].item(0))
+
+
+def _require_data(plan: Plan, market: Market) -> None:
+    """Refuse options that need columns which the market lacks."""
+    execution, neutral = plan.execution, plan.sizing.neutral
+    spreads = execution.spread_bps
+    if isinstance(spreads, Mapping) and (unknown := sorted(set(spreads) - set(market.columns))):
+        raise OptionError(f"execution.spread_bps names {some(unknown)}, which the market lacks.")
+    for option in ("impact", "max_participation"):
+        if getattr(execution, option) and market.volume is None:
+            raise OptionError(
+                f"execution.{option} is {getattr(execution, option)}, but the data has no volume. "
+                "Give files with a volume column, or leave it out."
+            )
+    ranges = (market.open, market.high, market.low, market.prices)
+    if spreads == "estimate" and market.spread is None and any(a is None for a in ranges):
+        raise OptionError(
+            'execution.spread_bps is "estimate", but the data has neither bids and asks nor opens, '
+            "highs and lows. Give files with those columns, or state the spread in basis points."
+        )
+    if execution.fill == "open":
+        _require_opens(market)
+    if isinstance(neutral, Mapping) and (lacking := sorted(set(market.assets) - set(neutral))):
+        raise OptionError(f"sizing.neutral gives no group for {some(lacking)}. Add them to it.")
+
+
+def _require_opens(market: Market) -> None:
+    """Some vendors fill in each open with the close before it."""
+    if market.open is None or market.prices is None:
+        raise OptionError(
+            'execution.fill is "open", but the data has no opens. Give files with an open column, '
+            'or fill at the "close".'
+        )
+    opens, closes = market.open[1:], market.prices[1:]
+    moved = (opens > 0) & (np.abs(closes - market.prices[:-1]) > 0)
+    copied = ~(moved & (opens != market.prices[:-1])).any(axis=0)
+    if len(fake := np.flatnonzero(copied & (moved.sum(axis=0) >= FAKE_OPENS))):
+        raise DataError(
+            f"Every open of {some(market.columns[i] for i in fake)} equals the close before it, so "
+            'these are not prices that traded. Give real opens, or fill at the "close".'
+        )
+
+
+def _in_market(recorder: Recorder, plan: Plan, market: Market, trouble: tuple[str, ...]) -> Record:
+    """Yearly figures follow the calendar of the bars that they cover, if those are enough."""
+    invested = market.times[recorder.start or 0 : recorder.bars]
+    is_long = not market.stated_periods and len(invested) > max(len(opening_of(invested)), 20)
+    record = recorder.record(bars_per_year(invested) if is_long else market.periods_per_year)
     record = replace(record, warnings=record.warnings + trouble)
     if (index := market.index_returns) is not None:
         return replace(record, index=index.iloc[: len(record.ledger)].to_frame())
-    if any(study.excess for study in plan.studies):
+    if any(study.excess for study in _suited(plan, market).studies):
         bare = "There is no index, so signals use raw returns and nothing is hedged."
         return replace(record, warnings=(bare, *record.warnings))
     return record

@@ -1,7 +1,7 @@
 """Choose a setting on the past, trade it on what follows, and pay for each switch."""
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -9,18 +9,18 @@ import numpy as np
 import pandas as pd
 from pydantic import Field
 
-from lagwise.core.decision import Context, Target
+from lagwise.core.arrays import Ints
 from lagwise.core.errors import DataError, OptionError
-from lagwise.core.events import Event, Settled
 from lagwise.core.options import Count, Options
 from lagwise.core.plan import Plan
 from lagwise.data.market import Market
 from lagwise.metrics.sharpe import sharpe_ratios
 from lagwise.plugins.registry import Registry, default_registry
-from lagwise.research.backtests.grid import Grid, Point, axes_of, points_of
-from lagwise.research.backtests.orders import kept_by_trading
+from lagwise.reports.glance import Glance, Glanceable
+from lagwise.research.backtests.grid import Grid, axes_of, points_of
 from lagwise.research.backtests.result import Result
 from lagwise.research.backtests.runner import Runner
+from lagwise.research.backtests.stitching import Turns, stitched
 from lagwise.research.backtests.sweep import Sweep, sweep_points
 
 if TYPE_CHECKING:
@@ -50,7 +50,7 @@ class Folds(Options):
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class WalkForward:
+class WalkForward(Glanceable):
     """An out-of-sample record, and how it came about.
 
     Attributes:
@@ -86,8 +86,11 @@ class WalkForward:
             page.save(path)
         return page
 
-    def __repr__(self) -> str:
-        return f"WalkForward({len(self.choices):,} choices. {self.verdict})"
+    def _glance(self) -> Glance:
+        from lagwise.reports.summary import run_figures
+
+        title = f"WalkForward: {len(self.choices):,} choices"
+        return Glance(title, self.verdict, run_figures(self.result.appraisal))
 
 
 def walk_forward(
@@ -104,7 +107,8 @@ def walk_forward(
     """Sweep the grid, then hold, period by period, the book of the point that was best so far.
 
     A switch waits for the execution delay, and trades from one book to the other at the plan's
-    costs. `train`, `test` and `expanding` are as in `Folds`; the rest is as in `sweep`.
+    costs. Each draw of the placebo makes its own choices in the same way.
+    `train`, `test` and `expanding` are as in `Folds`; the rest is as in `sweep`.
     """
     folds, runner = Folds(train, test, expanding), Runner.of(how)
     registry = registry or default_registry()
@@ -122,13 +126,11 @@ def walk_forward(
     _require_bars(len(market) - warm_up, train)
     swept = sweep_points(plan, points, grid, registry, runner)
     choices = _choose(swept, market, folds, plan.risk_free)
-    stitched = Plan(
-        _Stitched(_books(choices["point"], points, market, runner)),
-        execution=replace(plan.execution, delay=0),  # the books were already filled with the delay
-        ladders=False,
-        risk_free=plan.risk_free,
+    chosen_at = market.times.get_indexer(choices.index)
+    starts = _training_starts(chosen_at, swept, market, folds)
+    record = stitched(
+        plan, points, market, Turns(starts, chosen_at, choices["point"].tolist()), runner
     )
-    (record,) = Runner(workers=1).records([stitched], market)
     fold = choices.index.searchsorted(record.ledger.index) - 1
     tested = [record.ledger["net"].to_numpy()[fold == n, None] for n in range(len(choices))]
     choices["test_sharpe"] = [
@@ -140,16 +142,6 @@ def walk_forward(
     return WalkForward(result, choices, replace(swept, provenance=result.provenance))
 
 
-@dataclass(frozen=True)
-class _Stitched:
-    """A strategy that holds the book given for each close."""
-
-    books: Mapping[pd.Timestamp, Target]
-
-    def decide(self, context: Context) -> Target | None:
-        return self.books.get(context.time)
-
-
 def _require_bars(bars: int, train: int) -> None:
     if bars < train + 2:
         raise DataError(
@@ -158,11 +150,21 @@ def _require_bars(bars: int, train: int) -> None:
         )
 
 
+def _first_trade(swept: Sweep, market: Market) -> int:
+    traded = np.flatnonzero(np.nan_to_num(swept.returns.reindex(market.times)).any(axis=1))
+    return int(traded[0]) if len(traded) else len(market)
+
+
+def _training_starts(chosen_at: Ints, swept: Sweep, market: Market, folds: Folds) -> Ints:
+    if folds.expanding:
+        return np.full(len(chosen_at), _first_trade(swept, market))
+    return chosen_at + 1 - folds.bars(market)[0]
+
+
 def _choose(swept: Sweep, market: Market, folds: Folds, risk_free: float) -> pd.DataFrame:
     train, test = folds.bars(market)
     returns = swept.returns.reindex(market.times).to_numpy()
-    traded = np.flatnonzero(np.nan_to_num(returns).any(axis=1))
-    first = int(traded[0]) if len(traded) else len(returns)
+    first = _first_trade(swept, market)
     _require_bars(len(returns) - first, train)
     rows = {}
     for stop in range(first + train, len(returns) + 1, test):
@@ -180,30 +182,3 @@ def _choose(swept: Sweep, market: Market, folds: Folds, risk_free: float) -> pd.
     if not rows:
         raise DataError("No point had a Sharpe ratio in any period, so none could be chosen.")
     return pd.DataFrame.from_dict(rows, orient="index").rename_axis("date")
-
-
-def _books(
-    chosen: "pd.Series[int]", points: Sequence[Point], market: Market, runner: Runner
-) -> dict[pd.Timestamp, Target]:
-    """The weights of whichever point is in charge at each close, before that close's costs."""
-    winners, plan_of_choice = np.unique(chosen, return_inverse=True)
-    plans = [replace(points[winner].plan, placebo=0, ladders=False) for winner in winners]
-    delay = max(point.plan.execution.delay for point in points)
-    takes_over = market.times.get_indexer(chosen.index) + delay
-    choice = np.searchsorted(takes_over, np.arange(len(market)), side="right") - 1
-    in_charge = dict(
-        zip(market.times[choice >= 0], plan_of_choice[choice[choice >= 0]], strict=True)
-    )
-    books = dict.fromkeys(in_charge, Target())  # flat where the point in charge is ruined
-
-    def keep(events: list[Event]) -> None:
-        for event in events:
-            if (
-                type(event) is Settled
-                and in_charge.get(event.time) == event.plan
-                and event.equity > 0
-            ):
-                books[event.time] = Target(event.assets, event.weights * kept_by_trading(event))
-
-    runner.run(plans, market, keep)
-    return books

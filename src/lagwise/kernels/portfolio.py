@@ -1,0 +1,121 @@
+"""The portfolio stage of one book: from its target to its order."""
+
+import numpy as np
+
+from lagwise.kernels import sums
+from lagwise.kernels.jit import Floats, inlined, inner
+from lagwise.kernels.layout import (
+    AGE,
+    LOWER,
+    NEWER,
+    SAMPLES,
+    SQUARES,
+    UNSCALED,
+    UPPER,
+    WANTED,
+    WEIGHT,
+    Moves,
+    Policy,
+)
+from lagwise.kernels.limits import bound, hedge_ratio, neutralise
+
+
+@inner
+def track(unscaled: Floats, memory: Floats, moves: Floats, decay: float, stretch: float) -> None:
+    """Drift the book as it is before scaling, and add its return to the estimate of volatility."""
+    memory[SQUARES] *= stretch
+    if sums.size(unscaled):
+        gain = sums.dot(unscaled, moves)
+        memory[SQUARES] = decay * memory[SQUARES] + gain * gain
+        memory[WEIGHT] = decay * memory[WEIGHT] + 1.0
+        memory[SAMPLES] += 1.0
+        sums.drift(unscaled, moves, 1.0 + gain)
+
+
+@inlined
+def place(
+    book: Floats,
+    memory: Floats,
+    target: Floats,
+    given: bool,
+    policy: Policy,
+    moves: Moves,
+    bar: int,
+    scratch: Floats,
+    order: Floats,
+) -> tuple[bool, bool]:
+    """Fill in `order`. Returns whether there is one, and whether the cap on leverage cut it."""
+    unscaled, limited = book[UNSCALED], len(moves.groups) > 0 or policy.max_weight < np.inf
+    memory[AGE] = 0.0 if given else memory[AGE] + 1.0
+    moving = memory[AGE] < policy.hold
+    if policy.hold > 1:
+        if given:
+            sums.scale(target, 1.0, book[WANTED])
+        _blend(book, policy.hold, (moves.first + bar) % policy.hold, moving)
+    elif given and (policy.vol_target or limited):
+        sums.scale(target, 1.0, unscaled)
+    elif given:
+        unscaled = target
+    if not (moving or policy.vol_target):
+        return False, False
+    if moving and len(moves.groups):  # before scaling, so that the volatility is the neutral book's
+        _limit(unscaled, np.inf, moves, bar, scratch)
+    factor = 1.0
+    if policy.vol_target:
+        factor, root = 0.0, np.sqrt(moves.pace[bar])
+        if memory[SAMPLES] >= policy.vol_warmup:
+            volatility = max(np.sqrt(memory[SQUARES] / memory[WEIGHT]), policy.vol_floor / root)
+            factor = policy.vol_target / root / volatility
+    most = policy.max_leverage / sums.size(unscaled)
+    sums.scale(unscaled, min(factor, most), order)
+    if limited:
+        _limit(order, policy.max_weight, moves, bar, scratch)
+    return True, most < factor * (1.0 - 1e-12)
+
+
+@inner
+def _blend(book: Floats, hold: int, turn: int, moving: bool) -> None:
+    """Take the target as the newest tranche, and while their mean is `moving`, set `UNSCALED`.
+
+    A running sum would leave dust where a position has gone. So `NEWER` sums the targets of this
+    turn of the ring, and the ring holds the sums of each tail of the turn before.
+    """
+    ring, newer, target, mean = book[len(book) - hold :], book[NEWER], book[WANTED], book[UNSCALED]
+    if turn == 0:
+        for slot in range(len(target)):
+            newer[slot] = 0.0
+        for older in range(hold - 2, 0, -1):
+            _add(ring[older + 1], ring[older])
+    _add(target, newer)
+    sums.scale(target, 1.0, ring[turn])
+    if moving:
+        tail, counted = ring[(turn + 1) % hold], 1.0 if turn + 1 < hold else 0.0
+        share = 1.0 / hold
+        for slot in range(len(target)):
+            mean[slot] = (newer[slot] + counted * tail[slot]) * share
+
+
+@inner
+def _add(values: Floats, totals: Floats) -> None:
+    for slot in range(len(values)):
+        totals[slot] += values[slot]
+
+
+@inner
+def _limit(weights: Floats, most: float, moves: Moves, bar: int, scratch: Floats) -> None:
+    lower, upper, index = scratch[LOWER], scratch[UPPER], moves.index
+    for slot in range(len(weights)):
+        upper[slot] = np.inf if slot == index else most
+        lower[slot] = -upper[slot]
+    within(weights, lower, upper, hedge_ratio(weights, index) if index >= 0 else 0.0, moves, bar)
+
+
+@inner
+def within(
+    weights: Floats, lower: Floats, upper: Floats, ratio: float, moves: Moves, bar: int
+) -> None:
+    """Bring a book inside its bounds, with its hedge following, and then make it neutral."""
+    bound(weights, lower, upper, moves.index, ratio)
+    if len(moves.groups):
+        loadings = moves.loadings[min(bar, len(moves.loadings) - 1)]
+        neutralise(weights, lower, upper, loadings, moves.groups[min(bar, len(moves.groups) - 1)])
