@@ -117,7 +117,7 @@ class Books:
     def run(
         self, books: range, targets: Floats, given: Bools, rows: slice, early: bool = False
     ) -> None:
-        """Take books through these bars, which `targets` cover; if `early`, not to the last close."""
+        """Run books through the bars that `targets` cover; if `early`, up to the last decision."""
         if books:
             advance(
                 *(books.start, books.stop, 2 * rows.stop - early, rows.start, targets, given),

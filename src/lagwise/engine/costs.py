@@ -119,7 +119,7 @@ class CostModel:
         else:
             raise DataError(
                 f"The bar at {stamp(block.bars.times[0])} has neither `spread` nor `open`, `high`, "
-                '`low` and `prices`, so spread_bps="estimate" cannot work. Give them with every bar.'
+                '`low` and `prices`, so spread_bps="estimate" cannot work. Give them on each bar.'
             )
         if quoted is None:
             return spreads

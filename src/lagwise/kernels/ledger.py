@@ -121,7 +121,7 @@ def _constrain(
     leg: int,
     scratch: Floats,
 ) -> bool:
-    """Cut the book in `scratch` to what can be traded and held. A hedge fills with its positions."""
+    """Cut the book in `scratch` to what can be traded and held. A hedge follows its positions."""
     final, changes, lower, upper = scratch[FINAL], scratch[CHANGES], scratch[LOWER], scratch[UPPER]
     status, index, ratio = moves.status[leg, bar], moves.index, 0.0
     if index >= 0 and status[index] < UNLISTED:
