@@ -1,7 +1,11 @@
 """Small markets for the tests of reading, and ways to write them."""
 
+import re
+import shlex
+
 import numpy as np
 import pandas as pd
+import pytest
 
 import lagwise as lw
 
@@ -31,6 +35,15 @@ def long(frame, value="Close", asset="Ticker"):
 def read(folder, text, name="data.csv", **options):
     (folder / name).write_bytes(text if isinstance(text, bytes) else text.encode())
     return lw.read_market(folder / name, **options)
+
+
+def as_advised(source, **options):
+    """The market, read with the first option that its refusal suggests; and that option."""
+    with pytest.raises(lw.DataError) as caught:
+        lw.read_market(source, **options)
+    advice = shlex.split(re.search(r"\(--set (.*?)\)", str(caught.value))[1])[0]
+    name, _, value = advice.removeprefix("data.").partition("=")
+    return lw.read_market(source, **options, **{name: value}), f"{name}={value}"
 
 
 def assert_holds(market, frame):

@@ -168,3 +168,20 @@ def test_a_negative_price_is_not_taken_for_a_return(oil):
     with pytest.raises(lw.DataError, match=r"-37.63 on .* cannot be negative") as caught:
         lw.read_market(pd.DataFrame({"WTI": oil}, DAYS[: len(oil)]))
     assert "kind" not in str(caught.value)
+
+
+@pytest.mark.parametrize("factors", [["ajexdi", "trfd"], ["adj_factor"], ["split", "dividend"]])
+def test_later_factors_change_no_earlier_return(factors):
+    rng = np.random.default_rng(0)
+    columns = {name: rng.choice([NAN, 1, 1.01, 0.5, 2], 60) for name in factors}
+    bars = ohlcv()[["Close"]].assign(**columns)
+    whole = lw.read_market(bars).values
+    for rows in (2, 3, 10, 40):
+        np.testing.assert_allclose(lw.read_market(bars[:rows]).values, whole[:rows], atol=1e-12)
+
+
+@pytest.mark.realdata
+def test_splits_and_dividends_give_the_vendors_adjusted_close(real_data):
+    bars = pd.read_parquet(real_data / "us_stocks_raw_bars.parquet")
+    theirs, ours = (lw.read_market(b).values for b in (bars, bars.drop(columns="adj_close")))
+    assert (np.abs(ours - theirs) > 1e-5).sum() == 1  # a listed split that the price does not show

@@ -4,6 +4,7 @@ import pandas as pd
 import pytest
 
 import lagwise as lw
+from tests.data.samples import as_advised
 
 pytestmark = pytest.mark.realdata
 
@@ -83,3 +84,23 @@ def test_any_shifted_industry_is_named(real_data):
 def test_a_long_gap_earns_nothing(real_data):
     amd = lw.read_market(real_data / "us_members_2013_2018_prices.parquet").returns.AMD
     assert amd["2013-09-28":"2017-03-31"].isna().all()
+
+
+@pytest.mark.parametrize(
+    ("name", "advice", "first"),
+    [
+        ("finam_hourly_yymmdd.csv", "date_format=%y%m%d", 157.46),
+        ("nse_bhavcopy", "where=SERIES=EQ", 1658.8),
+        ("freqtrade_1m.json", "names=date,open,high,low,close,volume", 1.18507),
+        ("metatrader4_daily_noheader.csv", "names=date,time,open,high,low,close,volume", 1.2389),
+        ("ticks_repeated_stamps.csv", "resample=1min", 3066),
+    ],
+)
+def test_refused_vendor_files_read_as_advised(real_data, name, advice, first):
+    market, given = as_advised(real_data / "files" / name)
+    assert (given, market.prices[0, 0]) == (advice, first)
+
+
+@pytest.mark.parametrize("name", ["dukascopy_daily_local_time", "cryptodatadownload_repeated_day"])
+def test_a_day_that_comes_twice_with_one_close_is_one_bar(real_data, name):
+    assert lw.read_market(real_data / "files" / f"{name}.csv").times.is_unique

@@ -1,8 +1,6 @@
 """What is open is asked about, and the example in the question is right for that very file."""
 
 import datetime as dt
-import re
-import shlex
 
 import numpy as np
 import openpyxl
@@ -10,20 +8,11 @@ import pandas as pd
 import pytest
 
 import lagwise as lw
-from tests.data.samples import assert_holds, long, ohlcv, prices, read
+from tests.data.samples import as_advised, assert_holds, long, ohlcv, prices, read
 
 FRAME = prices(["A", "B", "C"], bars=50)
 HOURS = prices(["A", "B"], bars=60, freq="h", start="2023-02-01")
 BARS = ohlcv().drop(columns="Adj Close")
-
-
-def as_advised(source, **options):
-    """The market, read with the first option that its refusal suggests; and that option."""
-    with pytest.raises(lw.DataError) as caught:
-        lw.read_market(source, **options)
-    advice = shlex.split(re.search(r"\(--set (.*?)\)", str(caught.value))[1])[0]
-    name, _, value = advice.removeprefix("data.").partition("=")
-    return lw.read_market(source, **options, **{name: value}), f"{name}={value}"
 
 
 def saved(folder, text):

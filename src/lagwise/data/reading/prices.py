@@ -96,23 +96,22 @@ def _adjusted(grids: Grids) -> Floats:
         return close * factor
     if "factor" in grids:
         steps = _carried(grids["factor"])
-        steps = _splits(close, steps / np.vstack([steps[:1], steps[:-1]]))
-    else:
-        paid = np.nan_to_num(grids.get("dividend", 0) / close)
-        steps = _splits(close, np.nan_to_num(grids["split"], nan=1)) * (1 + paid)
-    return np.asarray(close * steps.cumprod(axis=0))
+        return close * _undoing(close, steps / np.vstack([steps[:1], steps[:-1]]))
+    paid = np.cumprod(1 + np.nan_to_num(grids.get("dividend", 0) / close), axis=0)
+    return np.asarray(close * paid * _undoing(close, np.nan_to_num(grids["split"], nan=1)))
 
 
-def _splits(close: Floats, ratios: Floats) -> Floats:
-    """What to multiply each bar's move by.
+def _undoing(close: Floats, ratios: Floats) -> Floats:
+    """The cumulative factor that undoes the splits of these ratios.
 
     Vendors write 2 for 1 as 2 or as 0.5, and some list splits that their prices allow for already.
-    The bar's own move tells which. A small ratio is a dividend, which can only add.
+    The bar's own move tells which. Small ratios are dividends, whose total can only add.
     """
     moves = np.diff(np.log(np.abs(_carried(close))), axis=0, prepend=np.nan)
-    sizes = np.abs(np.log(ratios))
-    shown = np.where(np.abs(moves) > sizes / 2, -np.sign(moves), 0)
-    return np.asarray(np.exp(sizes * np.where(sizes < 0.15, 1, shown)))
+    small = (sizes := np.abs(np.log(ratios))) < 0.15
+    splits = np.where(~small & (np.abs(moves) > sizes / 2), -np.sign(moves) * sizes, 0)
+    dividends = np.abs(np.cumsum(np.log(ratios) * small, axis=0))
+    return np.asarray(np.exp(splits.cumsum(axis=0) + dividends))
 
 
 def _carried(grid: Floats) -> Floats:
