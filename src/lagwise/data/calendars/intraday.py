@@ -31,7 +31,7 @@ from lagwise.data.panel import Panel
 
 def as_they_close(parts: Sequence[Part], stamped: Side | None) -> list[Panel]:
     """Stamps stay as they are if they are all of one side, unless the user says which it is."""
-    parts = _with_sides(_in_one_zone(parts), stamped)
+    parts = _with_sides(parts, stamped)
     if stamped is None and len({part.side for part in parts}) == 1:
         return [part.panel for part in parts]
     note = "Bars that were stamped by their start now have the time of their end."
@@ -43,7 +43,7 @@ def as_they_close(parts: Sequence[Part], stamped: Side | None) -> list[Panel]:
 
 def on_intervals(parts: Sequence[Part], period: str, stamped: Side | None) -> list[Panel]:
     """Bars of `period`, each with the time of its end."""
-    parts, length = _with_sides(_in_one_zone(parts), stamped), length_of(period)
+    parts, length = _with_sides(parts, stamped), length_of(period)
     nesting = [nests(part, length) for part in parts]
     grids = {(part.length, nests) for part, nests in zip(parts, nesting, strict=True)}
     if len(grids) > 1 and not all(nesting):  # one part's closes would be older than another's
@@ -81,9 +81,10 @@ def _with_sides(parts: Sequence[Part], stamped: Side | None) -> list[Part]:
     With no sign at all, bars of one length are taken to start at their stamps: that can date a
     close too late, but all alike, and never too early.
     """
+    sides = [own_side(part, stamped) for part in parts]  # each by its own clock
+    parts = _in_one_zone(parts)
     longest = with_longest_bars(parts)
     shortest = min(parts, key=lambda part: part.length or DAY)
-    sides = [own_side(part, stamped) for part in parts]
     shown = {side for side in sides if side}
     if not shown and longest.length and shortest.length != longest.length:
         side = shared_side(shortest.panel.times, longest.panel.times, longest.length)
