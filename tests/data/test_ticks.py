@@ -65,6 +65,18 @@ def test_a_long_frame_keeps_every_tick(trades):
         "days",
         "mapping",
     ],
+    [
+        "parquet",
+        "feather",
+        "csv",
+        "gzip",
+        "european",
+        "unix",
+        "shuffled",
+        "assets",
+        "days",
+        "mapping",
+    ],
 )
 def test_every_form_reads_alike(trades, tmp_path, form):
     source = tmp_path

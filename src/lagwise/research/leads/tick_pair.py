@@ -48,7 +48,7 @@ def tick_pair(
         max_lag: the longest lead to look for. Default: about a two-hundredth of the period.
         pause: a longer silence ends a series' session. Default: 20 of its usual gaps, and at
             least five minutes.
-        cost_bps: of a trade in the follower. Default: half its median quoted spread, or a backtest's.
+        cost_bps: of a trade in the follower. Default: half its quoted spread, or a backtest's.
     """
     given = Arguments.of(alpha=alpha, seed=seed, max_lag=max_lag, pause=pause, cost_bps=cost_bps)
     if leader == follower:
