@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -10,7 +11,7 @@ import typer
 
 import lagwise
 from lagwise.cli import shared
-from lagwise.core.errors import OptionError, some
+from lagwise.core.errors import DataError, OptionError, some
 
 if TYPE_CHECKING:
     from lagwise.data.market import Market
@@ -41,7 +42,10 @@ def report(
         typer.Option(help="returns (the default), prices, log-returns or percent-returns."),
     ] = None,
     risk_free: Annotated[
-        float | None, typer.Option(help="A yearly rate for a file's ratios, such as 0.02.")
+        str | None,
+        typer.Option(
+            help="A yearly rate for a file's ratios, as 0.02; or a column or file of them."
+        ),
     ] = None,
     start: shared.Start = None,
     end: shared.End = None,
@@ -71,20 +75,19 @@ def report(
     runs = {names[folder]: lagwise.load_run(folder) for folder in folders}
     series = {}
     for file in (path for path in names if path not in folders):
+        rate = _rate(file, risk_free)
         found = _series(read, file, column, benchmark)
+        found.pop(str(risk_free), None)
         for label, parts in found.items():
             label = label if len(paths) == 1 else f"{label} in {names[file]}"
-            series[names[file] if len(found) == 1 and not column else label] = parts
+            series[names[file] if len(found) == 1 and not column else label] = *parts, rate
 
     page: Page
     if len(runs) + len(series) > 1:
-        rate = risk_free or 0.0
-        page = compare(runs | {name: result_of(*parts, rate) for name, parts in series.items()})
+        page = compare(runs | {name: result_of(*parts) for name, parts in series.items()})
     elif series:
-        ((name, (returns, index, periods)),) = series.items()
-        page = tearsheet(
-            returns, index, title=name, periods_per_year=periods, risk_free=risk_free or 0.0
-        )
+        ((name, (returns, index, periods, rate)),) = series.items()
+        page = tearsheet(returns, index, title=name, periods_per_year=periods, risk_free=rate)
     else:
         page = runs[names[paths[0]]].tearsheet()
     page.save(out)
@@ -110,6 +113,24 @@ def _read(settings: list[str], file: Path, **flags: str | None) -> "Market":
     if rest:
         raise OptionError(f"--set takes only data.* here, not {some(rest)}.")
     return market
+
+
+def _rate(file: Path, given: str | None) -> Any:
+    """A yearly rate; or yearly rates by date, from their own file or a column of this one."""
+    if given is None:
+        return 0.0
+    with suppress(ValueError):
+        return float(given)
+    source, column = (Path(given), None) if Path(given).is_file() else (file, given)
+    try:
+        rates = _read([], source, kind="returns", column=column).returns
+    except DataError as error:
+        raise DataError(
+            f"--risk-free {given} must hold yearly rates as decimals, such as 0.02. {error}"
+        ) from None
+    if len(rates.columns) > 1:
+        raise DataError(f"--risk-free {given} has several columns ({some(rates)}). Keep one.")
+    return rates.iloc[:, 0]
 
 
 def _series(

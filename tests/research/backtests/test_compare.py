@@ -149,3 +149,31 @@ def test_yearly_figures_follow_the_time_that_passed(week):
     returns = pd.Series(1.1 ** ((times - times[0]).days / 365.25), times).pct_change()
     for given in (returns, returns.reindex(every_day)):
         assert figures(lw.tearsheet(given))["CAGR"] == "10.0%"
+
+
+@pytest.mark.parametrize("where", ["python", "rates.csv", "RF"])
+def test_a_rate_that_varies_holds_from_the_bar_after_its_date(command, where):
+    returns = dated(noise(0, 1.0)).rename("fund")
+    rates = pd.Series([0.01, 0.2], pd.to_datetime(["2014-12-01", "2016-01-04"]), name="RF")
+    excess = returns - np.where(returns.index > "2016-01-04", 1.2, 1.01) ** (1 / 252) + 1
+    expected = f"with a Sharpe ratio of {252**0.5 * excess.mean() / excess.std():.2f} to"
+    if where == "python":
+        said = lw.tearsheet(returns, -returns, risk_free=rates).verdict
+    else:
+        rates.to_csv("rates.csv")
+        returns.to_frame().assign(RF=rates.asof(returns.index), IDX=-returns).to_csv("fund.csv")
+        said = command("report", "fund.csv", "--benchmark", "IDX", "--risk-free", where).stdout
+    assert expected in said
+
+
+@pytest.mark.parametrize(
+    ("rates", "message"),
+    [
+        (dated([2.5]), "divide them by 100"),
+        (dated([0.02], start="2015-06-01"), "begins on 2015-06-01"),
+        (pd.Series([0.02]), "dates as its index"),
+    ],
+)
+def test_rates_that_cannot_serve_are_refused(rates, message):
+    with pytest.raises(lw.DataError, match=message):
+        lw.tearsheet(dated(noise(0)), risk_free=rates)

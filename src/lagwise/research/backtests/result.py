@@ -104,32 +104,27 @@ def evidence_of(record: Record, plan: Plan, market: Market, registry: Registry |
     method = next(
         (word for option, word in tested.items() if hasattr(plan.strategy, option)), "signal"
     )
-    rate = _yearly_rate(record, plan.risk_free)
-    return Evidence(
-        record, metrics_in(registry, rate), rate, method, partial(_closes_apart, market)
-    )
+    apart = partial(_closes_apart, market)
+    return evidence_for(record, plan.risk_free, registry, method=method, closes_apart=apart)
 
 
 def evidence_in(result: Result) -> Evidence:
     """Any result, also one read from a folder, ready to be measured again."""
-    rate = _yearly_rate(result.record, result.provenance.scenario.get("risk_free", 0.0))
-    costed = "turnover" in result.metrics
-    return Evidence(result.record, metrics_in(None, rate), rate, costed=costed)
+    stated = result.provenance.scenario.get("risk_free", 0.0)
+    return evidence_for(result.record, stated, costed="turnover" in result.metrics)
 
 
-def _yearly_rate(record: Record, stated: Any) -> float:
-    """The stated risk-free rate, or the mean of one that varies, for a plugin that takes one."""
-    if record.risk_free.empty:
-        return float(stated)
-    return float((1 + record.risk_free.to_numpy().mean()) ** record.periods_per_year - 1)
-
-
-def metrics_in(registry: Registry | None, risk_free: float) -> dict[str, Metric]:
-    """Every registered metric."""
-    return {
+def evidence_for(
+    record: Record, risk_free: Any, registry: Registry | None = None, **known: Any
+) -> Evidence:
+    """With every registered metric. `risk_free` counts only if the record has no rates."""
+    if not record.risk_free.empty:  # a plugin takes one rate, so it gets the mean
+        risk_free = float((1 + record.risk_free.to_numpy().mean()) ** record.periods_per_year - 1)
+    metrics = {
         key: cls(risk_free=risk_free) if "risk_free" in option_types(cls) else cls()
         for key, (cls, _) in (registry or default_registry()).entries(Metric).items()
     }
+    return Evidence(record, metrics, risk_free, **known)
 
 
 def _metrics_of(run: Evidence) -> dict[str, float]:
@@ -143,7 +138,7 @@ def _closes_apart(market: Market) -> tuple[str, ...]:
 
 
 def provenance_of(
-    settings: Plan | dict[str, float], market: Market, registry: Registry | None
+    settings: Plan | dict[str, Any], market: Market, registry: Registry | None
 ) -> Provenance:
     from lagwise.data.quality.checks import findings
 

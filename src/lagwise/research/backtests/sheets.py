@@ -13,11 +13,11 @@ from lagwise.core.errors import DataError, some
 from lagwise.core.options import checked
 from lagwise.core.results.record import Provenance, Record
 from lagwise.data.market import Market
+from lagwise.data.rates import bar_rates
 from lagwise.metrics.appraise import appraise
 from lagwise.metrics.comparison import on_shared_dates, pair_sentence, periods_at
-from lagwise.metrics.evidence import Evidence
 from lagwise.metrics.performance import Sharpe
-from lagwise.research.backtests.result import Result, evidence_in, metrics_in, provenance_of
+from lagwise.research.backtests.result import Result, evidence_for, evidence_in, provenance_of
 
 if TYPE_CHECKING:
     from lagwise.reports.page import Page
@@ -31,7 +31,7 @@ def tearsheet(
     *,
     title: str | None = None,
     periods_per_year: float | None = None,
-    risk_free: float = 0.0,
+    risk_free: "float | pd.Series[float]" = 0.0,
 ) -> "Page":
     """The sheet of any series of returns, written to `path` if one is given.
 
@@ -40,7 +40,8 @@ def tearsheet(
         benchmark: the same. The two are compared on the periods that both have.
         title: default: the series' name.
         periods_per_year: bars in a year. Default: from the time that the dates span.
-        risk_free: the yearly rate that the Sharpe and Sortino ratios are measured against.
+        risk_free: the yearly rate that the Sharpe and Sortino ratios are measured against: a
+            decimal, or a series of them by date.
     """
     from lagwise.reports.backtest import series_page
 
@@ -51,7 +52,7 @@ def tearsheet(
         return series_page(record, appraisal, provenance, None).save(path)
     name, rival_name = provenance.title, str(record.index.columns[0])
     name += " (the series)" * (name == rival_name)
-    rival = _evidence(_benchmark_of(record), run.risk_free)
+    rival = evidence_for(_benchmark_of(record), run.risk_free, costed=False)
     shared = on_shared_dates({name: run, rival_name: rival})
     if not record.ruined and not rival.record.ruined:
         paired = pair_sentence(shared, name, rival_name).text
@@ -84,10 +85,12 @@ def compare(
 
 
 def result_of(
-    given: Any, benchmark: Any = None, periods_per_year: float | None = None, risk_free: float = 0.0
+    given: Any,
+    benchmark: Any = None,
+    periods_per_year: float | None = None,
+    risk_free: "float | pd.Series[float]" = 0.0,
 ) -> Result:
     """A series of returns as a result, with the figures that need no knowledge of its trading."""
-    risk_free = checked(Sharpe, "risk_free", risk_free, "risk_free")
     index = None if benchmark is None else _one_column(benchmark, "benchmark")
     frame = _one_column(given, "returns")
     known = np.flatnonzero(frame.notna().to_numpy())
@@ -102,14 +105,19 @@ def result_of(
     times = record.ledger.index
     if market.index_returns is not None:
         record = replace(record, index=market.index_returns.loc[times].to_frame())
+    if isinstance(risk_free, pd.Series):
+        rates = bar_rates(risk_free, pd.DatetimeIndex(times), record.periods_per_year)
+        record, stated = replace(record, risk_free=pd.DataFrame({"rate": rates}, times)), "by date"
+    else:
+        stated = checked(Sharpe, "risk_free", risk_free, "risk_free")
     if absent := int(known[-1] - known[0] + 1 - len(known)):
         record = replace(record, warnings=(f"Bars without a return are left out: {absent:,}.",))
 
     def trace() -> Provenance:
-        found = provenance_of({"risk_free": risk_free}, market[: len(times)], None)
+        found = provenance_of({"risk_free": stated}, market[: len(times)], None)
         return replace(found, title=str(returns.name))
 
-    return Result(record, partial(appraise, _evidence(record, risk_free)), trace)
+    return Result(record, partial(appraise, evidence_for(record, stated, costed=False)), trace)
 
 
 def _as_result(name: object, value: Any) -> Result:
@@ -151,8 +159,8 @@ def _record(returns: "pd.Series[float]", periods_per_year: float) -> Record:
 
 def _benchmark_of(record: Record) -> Record:
     returns = record.index.iloc[:, 0].dropna()
-    return _record(returns, periods_at(record, pd.DatetimeIndex(returns.index)))
-
-
-def _evidence(record: Record, risk_free: float) -> Evidence:
-    return Evidence(record, metrics_in(None, risk_free), risk_free, costed=False)
+    own = _record(returns, periods_at(record, pd.DatetimeIndex(returns.index)))
+    if record.risk_free.empty:
+        return own
+    pace = record.periods_per_year / own.periods_per_year
+    return replace(own, risk_free=(1 + record.risk_free.loc[own.ledger.index]) ** pace - 1)
