@@ -41,8 +41,15 @@ def shared_spans(series: Sequence[pd.DatetimeIndex]) -> list[Spans]:
     """For series dated by anyone: a month's last day and its last business day are one bar."""
     lengths = [bar_length(times) for times in series]
     longest = max(lengths)
-    zoned = all(times.tz is not None for times in series)
-    ends = [_period_ends(times, longest, zoned) for times in series]
+    if not is_subdaily(longest):
+        unit = _unit(
+            [t for t, own in zip(series, lengths, strict=True) if own > longest / 2], longest
+        )
+        ends = [Moments.of(t.tz_localize(None).to_period(unit).end_time).wall for t in series]
+    elif all(times.tz is not None for times in series):
+        ends = [Moments.of(times).instants for times in series]
+    else:  # the hour that summer time repeats joins the bar before it
+        ends = [np.maximum.accumulate(Moments.of(times).wall) for times in series]
     # Shorter bars may fill only a part of the first and the last long one.
     return spans_between(ends, whole_ends=min(lengths) > longest / 2)
 
@@ -68,9 +75,11 @@ def spans_between(ends: Sequence[Ints], whole_ends: bool = True) -> list[Spans]:
     return spans
 
 
-def _period_ends(times: pd.DatetimeIndex, length: pd.Timedelta, zoned: bool) -> Ints:
-    if is_subdaily(length):
-        moments = Moments.of(times)
-        return moments.instants if zoned else np.maximum.accumulate(moments.wall)
+def _unit(longest: Sequence[pd.DatetimeIndex], length: pd.Timedelta) -> str:
+    """The calendar period that holds one bar of the series with the longest bars."""
     unit = next((unit for days, unit in _PERIODS if length > pd.Timedelta(days=days)), "D")
-    return Moments.of(times.tz_localize(None).to_period(unit).end_time).wall
+    if unit != "W":
+        return unit
+    # Weeks end on the day that dates them all, but for a Monday, which dates a week by its start.
+    days = {str(times.day_name().value_counts().idxmax())[:3].upper() for times in longest}
+    return f"W-{days.pop()}" if len(days) == 1 and "MON" not in days else "W"

@@ -95,7 +95,7 @@ def test_a_leader_that_its_placebo_matches_is_not_spared():
     assert verdict.endswith("a does not beat its own placebo.")
 
 
-@pytest.mark.parametrize("rule", ["ME", "BME", "MS", "W-FRI", "W-SUN", "QE"])
+@pytest.mark.parametrize("rule", ["ME", "BME", "MS", "W-WED", "W-FRI", "W-SUN", "2W", "QE"])
 def test_shorter_bars_are_compounded_to_the_longer(rule):
     daily = dated(noise(0, 1, 2_000), start="2015-01-14")
     coarse = (1 + daily).resample(rule).prod() - 1
@@ -162,7 +162,10 @@ def test_a_rate_that_varies_holds_from_the_bar_after_its_date(command, where):
     else:
         rates.to_csv("rates.csv")
         returns.to_frame().assign(RF=rates.asof(returns.index), IDX=-returns).to_csv("fund.csv")
-        said = command("report", "fund.csv", "--benchmark", "IDX", "--risk-free", where).stdout
+        flags = ["--benchmark", "IDX", "--risk-free", where] + ["--column", "fund"] * (
+            where != "RF"
+        )
+        said = command("report", "fund.csv", *flags).stdout
     assert expected in said
 
 
