@@ -16,10 +16,12 @@ from lagwise.core.clock import MAX_GAP, MaxGap
 from lagwise.core.errors import OptionError
 from lagwise.core.options import Count, Fraction, Options, Positive
 
-FILE_OPTIONS = ("index", "membership")  # `index` is a file only where no column has that name
+# `index` and `risk_free` are files only where no column has that name.
+FILE_OPTIONS = ("index", "membership", "risk_free")
 
 Kind = Literal["prices", "returns", "log-returns", "percent-returns"]
 Period = Literal["daily", "weekly", "monthly"]
+RateUnit = Literal["yearly-percent", "yearly-decimal", "bar-percent", "bar-decimal"]
 _BARS = r"daily|weekly|monthly|quarterly|yearly|[1-9]\d{0,5}(us|ms|s|min|h)"
 _HOURS = r"\d\d?:\d\d ?- ?\d\d?:\d\d"
 
@@ -96,6 +98,8 @@ class DataOptions(Options):
         membership: a file that says when each asset was in the universe.
         top: keep in the universe only this many assets, by trailing traded value.
         top_window: bars over which that value is summed.
+        risk_free: a column, or a file, of risk-free rates. It is not an asset.
+        risk_free_unit: what those numbers are. Never guessed.
         assets: keep only these assets, and the index.
         venues: of ticks: keep only these venues, as the file's column of venues spells them.
         skip_venues: of ticks: leave these venues out.
@@ -133,6 +137,8 @@ class DataOptions(Options):
     where: str | None = None
     repeats: Literal["first", "last"] | None = None
     date_format: str | None = None
+    risk_free: Name | None = None
+    risk_free_unit: RateUnit | None = None
     assets: Names | None = None
     venues: Names | None = None
     skip_venues: Names | None = None
