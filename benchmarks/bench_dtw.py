@@ -14,7 +14,6 @@ from dtaidistance import dtw
 from scipy.spatial.distance import pdist, squareform
 from sklearn.cluster import KMeans
 from sklearn.metrics import silhouette_score
-from tslearn.clustering import KShape
 
 import lagwise as lw
 from benchmarks.harness import Case, returns
@@ -74,7 +73,6 @@ PEER_GROUPINGS = {
     "manhattan": ("SciPy, kmedoids", peer_baseline("cityblock")),
     "cosine": ("SciPy, kmedoids", peer_baseline("cosine")),
     "kmeans": ("scikit-learn", lambda series, _: KMeans(5, random_state=0).fit_predict(series)),
-    "kshape": ("tslearn", lambda series, _: KShape(5, random_state=0).fit_predict(series)),
 }
 
 

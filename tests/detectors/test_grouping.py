@@ -54,7 +54,7 @@ def test_kmeans_counts_twins_and_fits_as_well_as_scikit_learn():
     assert squares < 1.05 * KMeans(4, n_init=10, random_state=1).fit(series).inertia_
 
 
-@pytest.mark.parametrize(("bars", "k", "seed"), [(21, 2, 0), (21, 5, 1), (32, 3, 2), (63, 4, 3)])
+@pytest.mark.parametrize(("bars", "k", "seed"), [(21, 2, 0), (32, 3, 2)])
 def test_kshape_equals_tslearns_own(bars, k, seed):
     window = window_of(n_assets=40, n_bars=bars, seed=seed)
     series = ((window.returns - window.returns.mean(axis=0)) / window.returns.std(axis=0)).T

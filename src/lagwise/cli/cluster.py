@@ -78,7 +78,7 @@ def cluster(
         emit(to_csv(_flat(_table(show or Show.assets, groups, assets))))
     else:
         _print(groups, assets, show)
-    say(*notes, style="yellow", aside=True)
+    shared.say_notes(market.notes, groups.notes)
 
 
 def _table(name: Show, groups: "Clusters", assets: "pd.DataFrame") -> "pd.DataFrame":

@@ -27,6 +27,7 @@ def recovery(
 
     With no scenario, DTW and aligned factors are compared over noise, on the paper's model.
     --set and --sweep take model.*, detector.* and window: for example, --set window=21.
+    For leads that are only partial, as real ones are: --set model.partial=0.4.
     """
     from lagwise.reports import recovery_text, text
     from lagwise.research.leads.recovery import recovery as compare

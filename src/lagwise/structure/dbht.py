@@ -14,6 +14,7 @@ from lagwise.structure.bubbles import clusters, find_bubbles, homes
 from lagwise.structure.correlation import correlation
 from lagwise.structure.planar import MIN_VERTICES, pmfg, tmfg
 from lagwise.structure.trees import cut, sorted_by_height
+from lagwise.structure.workings import PearsonWorkings, Workings
 
 
 @dataclass(frozen=True)
@@ -54,6 +55,20 @@ class DBHT(Options):
         labels, tree = bubble_hierarchy(matrix, self.edges(matrix))
         labels = cut(tree, self.n_clusters) if self.n_clusters else labels
         return Clustering(window.assets, labels, tree)
+
+    def workings(self, window: Window, answer: Clustering) -> Workings:
+        return _GraphWorkings(self, window, answer)
+
+
+class _GraphWorkings(PearsonWorkings):
+    @property
+    def edges(self) -> Ints:
+        edges: Ints = self.clusterer.edges(self.matrix[1])
+        return edges
+
+    @property
+    def _own_choice(self) -> str:
+        return "The planar graph decides the number of clusters: one for each of its dense cores."
 
 
 def bubble_hierarchy(matrix: Floats, edges: Ints) -> tuple[Ints, Floats]:

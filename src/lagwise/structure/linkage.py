@@ -1,5 +1,6 @@
 """Classical agglomerative clustering on the correlation distance."""
 
+import math
 from dataclasses import dataclass
 from typing import ClassVar, Literal
 
@@ -12,6 +13,7 @@ from lagwise.core.options import Count, Options, Positive
 from lagwise.core.window import Window
 from lagwise.structure.correlation import correlation
 from lagwise.structure.trees import cut
+from lagwise.structure.workings import PearsonWorkings, Workings
 
 
 @dataclass(frozen=True)
@@ -52,11 +54,24 @@ class Linkage(Options):
         labels = cut(tree, self.n_clusters) if self.n_clusters else _widest_cut(tree, distance)
         return Clustering(window.assets, labels, tree)
 
+    def workings(self, window: Window, answer: Clustering) -> Workings:
+        return _LinkageWorkings(self, window, answer)
+
+
+class _LinkageWorkings(PearsonWorkings):
+    @property
+    def _own_choice(self) -> str:
+        most = _most_clusters(len(self.window.assets))
+        return f"The widest mean silhouette chose the number of clusters, from 2 to {most}."
+
+
+def _most_clusters(n: int) -> int:
+    return max(2, min(n - 1, max(8, round(math.sqrt(n)))))
+
 
 def _widest_cut(tree: Floats, distance: Floats) -> Ints:
     """The cuts are nested, so one pass over the distances serves the silhouettes of them all."""
-    n = len(distance)
-    most = max(2, min(n - 1, max(8, round(n**0.5))))
+    most = _most_clusters(len(distance))
     finest = cut(tree, most)
     to_finest = distance @ np.eye(most)[finest]
     member = np.unique(finest, return_index=True)[1]

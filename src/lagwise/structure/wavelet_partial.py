@@ -23,6 +23,7 @@ from lagwise.structure.wavelet_moments import (
     names_in,
     residuals,
 )
+from lagwise.structure.wavelet_workings import WaveletWorkings
 
 
 @dataclass(frozen=True)
@@ -86,6 +87,9 @@ class WaveletPartial(OnScale):
         else:
             labels[kept] = self._selected(self.partitions(window, matrix)).labels
         return Clustering(window.assets, labels)
+
+    def workings(self, window: Window, answer: Clustering) -> WaveletWorkings:
+        return WaveletWorkings(self, window, answer)
 
     def partial_correlation(self, window: Window) -> tuple[Ints, Floats]:
         """The window's columns that can be clustered, and their matrix."""

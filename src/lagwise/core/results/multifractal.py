@@ -44,9 +44,6 @@ class Multifractality:
         """The findings in plain words."""
         return " ".join([self._scaling(), *self._shuffles(), self._trend()])
 
-    def __repr__(self) -> str:
-        return f"Multifractality({len(self.assets):,} assets, {len(self.times):,} bars)"
-
     def _scaling(self) -> str:
         return (
             f"In {self.assets['multifractal'].sum():,} of {len(self.assets):,} assets, delta H "

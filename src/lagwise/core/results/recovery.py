@@ -35,5 +35,11 @@ class Recovery:
     notes: tuple[str, ...] = ()
 
     def __repr__(self) -> str:
-        shown = self.table[["detector", *self.axes, "view", *SCORES]]
-        return shown.to_string(index=False, float_format="{:.3f}".format, max_rows=60)
+        return self._means.to_string(index=False, float_format="{:.3f}".format, max_rows=60)
+
+    def _repr_html_(self) -> str:
+        return self._means.to_html(index=False, float_format="{:.3f}".format, max_rows=60)
+
+    @property
+    def _means(self) -> pd.DataFrame:
+        return self.table[["detector", *self.axes, "view", *SCORES]]

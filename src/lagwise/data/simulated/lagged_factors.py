@@ -41,6 +41,8 @@ class LaggedFactors(Options):
         volatility_spread: each asset is scaled by exp(this * a standard normal draw).
         tail_df: Student's t with these degrees of freedom for f and e; None for normal.
         unrelated: the share of assets that follow no factor, and are as volatile as the rest.
+        partial: above 0, lags are partial. The slowest assets make this share of a factor's move
+            late, and the rest at once. Each bar of an asset's lag holds 1 / `max_lag` of it.
     """
 
     n_assets: Annotated[int, Field(ge=2)] = 120
@@ -55,6 +57,7 @@ class LaggedFactors(Options):
     volatility_spread: Annotated[float, Field(ge=0, le=2)] = 0.0
     tail_df: Annotated[float, Field(gt=2)] | None = None
     unrelated: Share = 0.0
+    partial: Share = 0.0
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -119,10 +122,9 @@ class LaggedFactors(Options):
         values = self._draw(rng, (self.n_bars, self.n_assets))
         values *= np.where(self.labels < 0, np.hypot(self.noise, 1), self.noise)
         for asset, factor in np.argwhere(self.loadings):
-            start = self.max_lag - self.factor_lags[asset, factor]
-            values[:, asset] += (
-                self.loadings[asset, factor] * factors[factor, start:][: self.n_bars]
-            )
+            for lag, share in self._shares(self.factor_lags[asset, factor]).items():
+                moves = factors[factor, self.max_lag - lag :][: self.n_bars]
+                values[:, asset] += share * self.loadings[asset, factor] * moves
         values *= SCALE * rng.lognormal(0, self.volatility_spread, self.n_assets)
         np.maximum(values, WORST_RETURN, out=values)
         step = "B" if self.n_bars <= MOST_DAYS else "h"
@@ -168,6 +170,13 @@ class LaggedFactors(Options):
             np.copyto(bond, product, where=stronger)
             np.copyto(matrix, lag - lag[:, None], where=stronger)
         return seal(matrix), seal(bond < 0)
+
+    def _shares(self, lag: int) -> dict[int, float]:
+        """Of a factor's move, by the bars after which an asset with this lag makes them."""
+        if not (self.partial and lag):
+            return {lag: 1.0}
+        each = self.partial / self.max_lag
+        return {0: 1 - lag * each} | dict.fromkeys(range(1, lag + 1), each)
 
     def _draw(self, rng: np.random.Generator, shape: tuple[int, int]) -> Floats:
         if self.tail_df is None:

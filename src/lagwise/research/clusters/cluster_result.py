@@ -10,37 +10,30 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from lagwise.core.abridged import Abridged
 from lagwise.core.answers import Clustering
 from lagwise.core.arrays import Floats, Ints
 from lagwise.core.errors import OptionError, some
-from lagwise.core.labels import by_first_member
 from lagwise.core.protocols import Clusterer
 from lagwise.core.results.grouping import Grouping
 from lagwise.core.study import name_of
 from lagwise.core.threads import single_threaded
 from lagwise.data.reading.sectors import UNKNOWN
 from lagwise.plugins.registry import default_registry
+from lagwise.reports.glance import Glance, Glanceable
 from lagwise.research.clusters.wavelets import Multiscale, Wavelets
 from lagwise.research.sample import Sample
 from lagwise.structure.bootstrap import OrderBootstrap
 from lagwise.structure.component_map import component_map
-from lagwise.structure.correlation import correlation, mean_correlation
-from lagwise.structure.dbht import DBHT
-from lagwise.structure.partition import Partition, judged
-from lagwise.structure.trees import cut
-from lagwise.structure.wavelet_moments import conditioning
-from lagwise.structure.wavelet_partial import WaveletPartial
-from lagwise.structure.wavelet_sample import effective_size
+from lagwise.structure.correlation import mean_correlation
+from lagwise.structure.workings import Workings
 
 if TYPE_CHECKING:
     from lagwise.reports.page import Page
 
 
-_CUTS = 10  # of a dendrogram, in `selection`
-
-
 @dataclass(frozen=True, eq=False, repr=False)
-class Clusters:
+class Clusters(Glanceable):
     """Groups of assets, labelled and ordered as the data was. Frames are made on first use.
 
     Attributes:
@@ -90,19 +83,14 @@ class Clusters:
         kept = self._matrix[0]
         widths = np.full(len(self.answer.labels), np.nan)
         if len(kept):
-            widths[kept] = self._judged(self.answer.labels[kept]).widths
+            widths[kept] = self._workings.judged(self.answer.labels[kept]).widths
         return self._by_asset(widths, "silhouette")
 
     @cached_property
     def selection(self) -> pd.DataFrame:
         """By number of clusters: the sum of squares (the elbow curve) and the mean silhouette."""
-        (kept, matrix), tree, found = self._matrix, self.answer.tree, []
-        if isinstance(self.clusterer, WaveletPartial):
-            with single_threaded():
-                found = self.clusterer.partitions(self.sample.window, matrix)
-        elif tree is not None and len(kept) == len(tree) + 1:
-            most = max(min(_CUTS, len(tree)), len(np.unique(self.answer.labels)))
-            found = [self._judged(cut(tree, count)) for count in range(1, most + 1)]
+        with single_threaded():
+            found = self._workings.partitions()
         rows = [(p.within, p.widths.mean() if p.labels.any() else np.nan) for p in found]
         counts = pd.RangeIndex(1, len(rows) + 1, name="n_clusters")
         return pd.DataFrame(rows, counts, ["within", "silhouette"])
@@ -122,28 +110,27 @@ class Clusters:
     @cached_property
     def edges(self) -> pd.DataFrame | None:
         """The planar graph of a DBHT clustering."""
-        if not isinstance(self.clusterer, DBHT):
-            return None
         kept, matrix = self._matrix
-        first, second = self.clusterer.edges(matrix).T
+        if (edges := self._workings.edges) is None:
+            return None
+        first, second = edges.T
         ends = {"source": self._names(kept[first]), "target": self._names(kept[second])}
         return pd.DataFrame(ends | {"correlation": matrix[first, second]})
 
     @cached_property
     def scales(self) -> Multiscale:
         """Wavelet statistics at every level that fits, with the clusterer's wavelet options."""
-        how = self.clusterer if isinstance(self.clusterer, WaveletPartial) else WaveletPartial()
-        return Wavelets(how.given, None, how.wavelet, how.boundary).analyse(self.sample)
+        return Wavelets(**self._workings.wavelet_options).analyse(self.sample)
 
     @property
     def pairs(self) -> pd.DataFrame:
         """The partial correlations behind a wavelet clustering, with intervals and p-values."""
-        if not isinstance(self.clusterer, WaveletPartial):
+        if (level := self._workings.level) is None:
             raise OptionError(
                 f'Only "wavelet-partial" tests pairs, and this is {name_of(self.clusterer)}. '
                 "Change the clusterer."
             )
-        return self.scales[self.clusterer.level].partial.pairs()
+        return self.scales[level].partial.pairs()
 
     @property
     def table(self) -> pd.DataFrame:
@@ -183,13 +170,11 @@ class Clusters:
     @cached_property
     def notes(self) -> tuple[str, ...]:
         """What was left out or filled in, and what weakens the answer."""
-        notes, how = list(self.sample.notes), self.clusterer
+        notes = list(self.sample.notes)
         if len(loose := self.labels.index[self.labels < 0]):
-            why = ", being constant or explained by the conditioning series"
-            notes.append(f"In no cluster{why * isinstance(how, WaveletPartial)}: {some(loose)}.")
-        if isinstance(how, WaveletPartial):
-            notes += _wavelet_notes(how, self.sample, self.labels[self.labels >= 0])
-        return tuple(notes)
+            why = self._workings.why_unclustered
+            notes.append(Abridged(f"In no cluster{why}: {some(loose)}.", loose))
+        return (*notes, *self._workings.notes)
 
     def validate(
         self, progress: Callable[[int, int], None] | None = None, **options: Any
@@ -201,18 +186,21 @@ class Clusters:
 
     def record(self) -> Grouping:
         """Everything that a page of charts needs."""
-        scales = self.scales if isinstance(self.clusterer, WaveletPartial) else {}
+        scales = {} if self._workings.level is None else self.scales
         return Grouping(
             clusterer=default_registry().describe(self.clusterer),
             assets=self.table,
             clusters=self.summary,
             correlation=self.correlation,
+            measure=self._workings.measure,
+            choice=self._workings.choice,
             selection=self.selection,
             components=self.components,
             explained=self.explained,
             tree=self.tree,
             edges=pd.DataFrame() if self.edges is None else self.edges,
             by_scale={level: found.partial.value for level, found in scales.items()},
+            observations={level: found.effective_size for level, found in scales.items()},
             notes=self.notes,
         )
 
@@ -222,66 +210,35 @@ class Clusters:
 
         return grouping_page(self.record(), self.name, self.sample.times).save(path)
 
-    def __repr__(self) -> str:
-        count = self.labels[self.labels >= 0].nunique()
-        return f"Clusters({len(self.labels):,} assets in {count:,} clusters)"
+    def _glance(self) -> Glance:
+        sizes = self.labels[self.labels >= 0].value_counts().sort_index()
+        return Glance(
+            f"Clusters: {len(self.labels):,} assets in {len(sizes):,} clusters",
+            f"{self._workings.measure}. {self._workings.choice}",
+            {"Sizes": some(sizes, 10), "Mean silhouette": f"{self.silhouette.mean():.2f}"},
+        )
+
+    @cached_property
+    def _workings(self) -> Workings:
+        return Workings.of(self.clusterer, self.sample.window, self.answer)
 
     @cached_property
     def _shown(self) -> Ints:
         """The window's columns in the data's order, less any conditioning series."""
-        given = self.clusterer.given if isinstance(self.clusterer, WaveletPartial) else None
-        others, _ = conditioning(self.sample.window, given)
-        return others[np.argsort(self.sample.order[others])]
+        assets = self._workings.assets
+        return assets[np.argsort(self.sample.order[assets])]
 
     @cached_property
     def _matrix(self) -> tuple[Ints, Floats]:
-        """The window's columns that are in a cluster, and their correlations."""
-        window, kept = self.sample.window, np.flatnonzero(self.answer.labels >= 0)
         with single_threaded():
-            if isinstance(self.clusterer, WaveletPartial):
-                return self.clusterer.partial_correlation(window)
-            own = getattr(self.clusterer, "correlation", None)
-            matrix = own(window) if callable(own) else correlation(window.returns)
-        return kept, matrix[np.ix_(kept, kept)]
+            return self._workings.matrix
 
     @cached_property
     def _map(self) -> tuple[Floats, Floats]:
         return component_map(self._matrix[1])
-
-    @cached_property
-    def _distance(self) -> Floats | None:
-        """Trees are grown on the root of the dissimilarity on which k-means is judged."""
-        if isinstance(self.clusterer, WaveletPartial):
-            return None
-        return np.sqrt((1 - self._matrix[1]) / 2)
-
-    def _judged(self, labels: Ints) -> Partition:
-        return judged(self._matrix[1], by_first_member(labels), self._distance)
 
     def _names(self, columns: Ints) -> "pd.Index[Any]":
         return self.sample.columns[self.sample.order[columns]]
 
     def _by_asset(self, values: NDArray[Any], name: str) -> "pd.Series[Any]":
         return pd.Series(values[self._shown], self._names(self._shown), name=name)
-
-
-def _wavelet_notes(how: WaveletPartial, sample: Sample, labels: "pd.Series[int]") -> list[str]:
-    bars, notes = len(sample.times), []
-    if how.given and not np.ptp(conditioning(sample.window, how.given)[1], axis=0).any():
-        notes.append(
-            "There is no market series to condition on, so these are plain wavelet correlations. "
-            "Name one with given or index."
-        )
-    if how.n_clusters and labels.nunique() < how.n_clusters:
-        notes.append(f"The assets are too few or too alike to fill {how.n_clusters} clusters.")
-    if bars < how.scale.width:
-        notes.append(
-            f"The filter of level {how.level} spans {how.scale.width:,} bars and the data has "
-            f"{bars:,}, so every coefficient mixes the end of the data with its start."
-        )
-    if (size := effective_size(how.scale, bars)) < len(labels):
-        notes.append(
-            f"Level {how.level} is worth about {size:,.0f} independent observations, for "
-            f"{len(labels):,} assets: much of the matrix is noise. More bars or a lower level help."
-        )
-    return notes

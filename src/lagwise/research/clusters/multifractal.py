@@ -22,6 +22,7 @@ from lagwise.data.market import Market
 from lagwise.data.period import market_of, well_observed
 from lagwise.data.reading.sectors import Sectors, read_sectors
 from lagwise.plugins.registry import default_registry
+from lagwise.reports.glance import Glance, Glanceable
 from lagwise.research.clusters.hurst import Powers, hurst
 from lagwise.research.sample import sample_of
 from lagwise.structure.bootstrap import OrderBootstrap
@@ -65,7 +66,7 @@ class MultifractalOptions(Options):
     seed: Whole = 0
 
 
-class MultifractalStudy(Multifractality):
+class MultifractalStudy(Glanceable, Multifractality):
     """What `multifractal` gives back. The fields are those of `Multifractality`."""
 
     def tearsheet(self, path: str | os.PathLike[str] | None = None) -> "Page":
@@ -73,6 +74,10 @@ class MultifractalStudy(Multifractality):
         from lagwise.reports.multifractal import multifractal_page
 
         return multifractal_page(self).save(path)
+
+    def _glance(self) -> Glance:
+        figures = {"Assets": f"{len(self.assets):,}", "Bars": f"{len(self.times):,}"}
+        return Glance(f"Multifractality of {self.name}", self.verdict, figures)
 
 
 def multifractal(

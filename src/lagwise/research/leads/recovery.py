@@ -45,7 +45,7 @@ class RecoveryStudy(Recovery):
 
 
 def recovery(
-    detectors: Given | Sequence[Given] = ("dtw-kmedoids", "aligned-factors"),
+    detectors: Given | Sequence[Given] | None = None,
     model: LaggedFactors | Mapping[str, Any] = PAPER_MODEL,
     sweep: Mapping[str, Any] | None = None,
     *,
@@ -60,7 +60,8 @@ def recovery(
     Args:
         detectors: registered names, tables with a `name`, options and perhaps a `label`, or
             instances. One given by name or table that clusters assets is told the number of
-            factors, unless its `n_clusters` is set.
+            factors, unless its `n_clusters` is set. Default: "dtw-kmedoids" and "aligned-factors",
+            and "granger" too if the model's lags are `partial`.
         model: the market, or a table of its options.
         sweep: lists of values by key, all combined: "model.noise", "detector.band", "window" and
             the like. A detector without a swept option is the same at each of its values.
@@ -79,6 +80,9 @@ def recovery(
         model if isinstance(model, LaggedFactors) else registry.make(LaggedFactors, model, "model")
     )
     axes = axes_of({} if sweep is None else sweep)
+    if detectors is None:
+        partial = base.partial or "model.partial" in axes
+        detectors = ["dtw-kmedoids", "aligned-factors", *["granger"] * bool(partial)]
     field = entrants(detectors, axes)
     grid = cells(field, base, how.window, axes)
 
