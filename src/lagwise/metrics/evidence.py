@@ -70,7 +70,7 @@ class Evidence:
     def draws(self) -> Floats:
         """The gross Sharpe ratio of each of the placebo's draws."""
         if self.record.draws.empty:
-            return np.array(list(self.sharpes(self.record.placebo).values()))
+            return np.zeros(0)
         bars, total, squares = self.record.draws[["bars", "sum", "squares"]].to_numpy(float).T
         with np.errstate(all="ignore"):
             spread = squares - total * total / bars
