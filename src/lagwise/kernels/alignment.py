@@ -15,7 +15,7 @@ Singles = NDArray[np.float32]
 single = np.float32
 
 kernel = kernel_with(fastmath=True)
-helper = kernel_with(fastmath=True, cache=False, no_cpython_wrapper=True, no_cfunc_wrapper=True)
+helper = kernel_with(fastmath=True, no_cpython_wrapper=True, no_cfunc_wrapper=True)
 
 NEVER = -1e9  # the logarithm of a probability of zero
 TRAITS = 5
