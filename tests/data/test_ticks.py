@@ -51,33 +51,10 @@ def test_a_long_frame_keeps_every_tick(trades):
     assert_same(read_ticks(ticks.to_frame()), ticks)
 
 
-@pytest.mark.parametrize(
-    "form",
-    [
-        "parquet",
-        "feather",
-        "csv",
-        "gzip",
-        "european",
-        "unix",
-        "shuffled",
-        "assets",
-        "days",
-        "mapping",
-    ],
-    [
-        "parquet",
-        "feather",
-        "csv",
-        "gzip",
-        "european",
-        "unix",
-        "shuffled",
-        "assets",
-        "days",
-        "mapping",
-    ],
-)
+FORMS = ("parquet", "feather", "csv", "gzip", "european", "unix", "shuffled", "assets", "days")
+
+
+@pytest.mark.parametrize("form", [*FORMS, "mapping"])
 def test_every_form_reads_alike(trades, tmp_path, form):
     source = tmp_path
     if form == "parquet":
@@ -222,3 +199,12 @@ def test_a_series_with_no_quotes_keeps_its_trades(trades):
 def test_times_written_with_an_offset_stay_local(trades, tmp_path):
     trades.to_csv(tmp_path / "t.csv", index=False)
     assert read_ticks(tmp_path / "t.csv").span[0].hour == trades.time[0].hour
+
+
+def test_assets_in_a_column_of_an_unknown_name_are_not_merged(trades):
+    mixed = trades.assign(price=trades.price * np.where(trades.symbol == "AAA", 1, 2))
+    mixed = mixed.rename(columns={"symbol": "what"})
+    with pytest.raises(DataError, match='asset_column="what"'):
+        read_ticks(mixed)
+    assert read_ticks(mixed, asset_column="what").names == ("AAA", "BBB")
+    assert read_ticks(trades.rename(columns={"symbol": "side"})).names == ("asset",)

@@ -8,12 +8,12 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 import pandas as pd
 
-from lagwise.core.arrays import Floats, Ints
+from lagwise.core.arrays import Bools, Floats, Ints
 from lagwise.core.errors import DataError, OptionError, some
 from lagwise.data.options import DataOptions, setting
 from lagwise.data.reading.columns import distinct_names, has_numbers, is_text
 from lagwise.data.reading.headers import place_of
-from lagwise.data.reading.numbers import to_numbers
+from lagwise.data.reading.numbers import are_numbers, strings, to_numbers
 from lagwise.data.reading.rows import dated
 from lagwise.data.reading.table import Table
 from lagwise.data.reading.vocabulary import key, named, role
@@ -30,6 +30,7 @@ _WORDS = {
     "ask": "askpx bestaskprice askpx00 askprice1 ask1 ofr offerprice",
     "venue": "venue exchange exch ex exchangeid mic market marketcenter broker publisherid source",
 }
+_SAMPLE = 100_000  # rows
 _ROLES = {"price": ("close", "price", "value"), "size": ("volume",)}
 
 
@@ -86,7 +87,7 @@ def read_table(table: Table, options: DataOptions) -> Found:
         venues, venue_of = [""], np.zeros_like(venue_of)
     times = instants.tz_convert(None) if instants.tz else instants
     for column, values in _values(table, options, asset_at, found.notes).items():
-        for code, rows in _groups(asset_of * len(venues) + venue_of, np.flatnonzero(kept)):
+        for code, rows in _groups(asset_of * len(venues) + venue_of, kept):
             asset, venue = column or assets[code // len(venues)], venues[code % len(venues)]
             series = _series(times.to_numpy().view(np.int64), values, rows, found.dropped)
             if len(series):
@@ -138,7 +139,10 @@ def _values(
             if "price" in at
             else f'Prices are midway between "{labels[at["bid"]]}" and "{labels[at["ask"]]}".'
         )
-        return {"": {what: numbers(table, p) for what, p in at.items()}}
+        values = {what: numbers(table, p) for what, p in at.items()}
+        if asset_at is None and not options.by_venue:
+            _require_one_asset(table, values["price" if "price" in at else "bid"])
+        return {"": values}
     wide = [p for p, label in enumerate(labels) if label and has_numbers(table, p)]
     fields = any(p is not None for p in places.values()) or any(len(role(x)) > 4 for x in labels)
     if asset_at is not None or fields or not wide:
@@ -157,7 +161,7 @@ def numbers(table: Table, at: int) -> Floats:
     column = table.columns[at]
     values = to_numbers(column, table.spelling, where)[0] if is_text(column) else column
     if place(table.labels, "size") == at:
-        return np.abs(values)  # some venues sign a sale
+        return values
     if (wrong := (values < 0) | np.isinf(values)).any():
         row = int(wrong.argmax())
         raise DataError(
@@ -167,13 +171,30 @@ def numbers(table: Table, at: int) -> Floats:
     return values
 
 
-def _groups(codes: Ints, rows: Ints) -> Iterator[tuple[int, Ints]]:
-    """Each code with its rows, in the table's order."""
-    codes = codes[rows].astype(np.min_scalar_type(codes.max()))  # short integers sort by radix
+def _require_one_asset(table: Table, prices: Floats) -> None:
+    """Refuse a table whose price leaps exactly where a column of text changes."""
+    rows = np.flatnonzero(prices[:_SAMPLE] > 0)
+    moves = np.abs(np.diff(np.log(prices[rows])))
+    for label, column in zip(table.labels, table.columns, strict=True):
+        if is_text(column) and len(rows):
+            names, places = distinct_names(column[:_SAMPLE])
+            changed = np.diff(places[rows]) != 0
+            if changed.all() or not changed.any() or are_numbers(strings(names)).any():
+                continue
+            if np.median(moves[changed]) > max(0.02, 20 * moves[~changed].mean()):
+                raise DataError(
+                    f'The price leaps wherever "{label}" changes. If that column names the '
+                    f"assets, set {setting('asset_column', label)}."
+                )
+
+
+def _groups(codes: Ints, kept: Bools) -> Iterator[tuple[int, Ints]]:
+    """Each code with its rows that are kept, in the table's order."""
+    codes = codes.astype(np.min_scalar_type(codes.max()))  # short integers sort by radix
     order = np.argsort(codes, kind="stable")
-    for group in np.split(order, np.flatnonzero(np.diff(codes[order])) + 1):
-        if len(group):
-            yield int(codes[group[0]]), rows[group]
+    for rows in np.split(order, np.flatnonzero(np.diff(codes[order])) + 1):
+        if kept[rows].any():
+            yield int(codes[rows[0]]), rows[kept[rows]]
 
 
 def _series(
@@ -184,6 +205,8 @@ def _series(
         rows = rows[::-1]
     rows = rows[np.argsort(times[rows], kind="stable")]
     columns = {what: column[rows] for what, column in values.items()}
+    if "size" in columns:
+        columns["size"] = np.abs(columns["size"])  # some venues sign a sale
     faults, trades = {}, columns.pop("trade", None)
     if trades is not None and np.isnan(columns["bid"]).all():
         columns = {"price": trades} | {w: c for w, c in columns.items() if w == "size"}

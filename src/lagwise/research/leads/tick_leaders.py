@@ -109,8 +109,9 @@ def tick_leaders(
 def _require_several(ticks: Ticks) -> None:
     if len(ticks.names) < 2:
         raise DataError(
-            f"A lead takes two series, but the ticks are all of {ticks.names[0]}. Give more, or "
-            f"compare its venues with {setting('by_venue', True)}."
+            f"A lead takes two series, but the ticks are all of {ticks.names[0]}. Give more, "
+            f"name the column of assets with {setting('asset_column')}, or compare venues with "
+            f"{setting('by_venue', True)}."
         )
     if len(ticks.names) > MOST_SERIES:
         raise DataError(
