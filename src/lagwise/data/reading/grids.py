@@ -61,6 +61,8 @@ def to_grids(
 def _rows(stamps: Stamps, assets: Ints | None, timezone: str | None) -> tuple[Ints, Ints]:
     """The row of the grid for each row of the table, and a row of the table for each of those."""
     local, instants, _ = stamps
+    if assets is None and local.is_unique:
+        return np.arange(len(local)), np.arange(len(local))
     rows = _codes(local.to_numpy().view("int64"))
     if instants is not None:  # one clock time in two zones is two rows
         rows = _codes(rows + len(rows) * _codes(instants.tz_convert(None).to_numpy().view("int64")))

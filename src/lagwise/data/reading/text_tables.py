@@ -78,7 +78,10 @@ class Sheet:
         self._table, self._odd = self.text.columns(self.width)
         self._columns = self._table.columns
         spellings, places = distinct(self._columns[self.date])
-        dated = matches(pc.utf8_trim_whitespace(spellings), self._pattern)[places]
+        spellings = pc.utf8_trim_whitespace(spellings)
+        dated = matches(spellings, r"\d{4}-\d\d-\d\d")  # far quicker than the general pattern
+        dated[~dated] = matches(spellings.filter(~dated), self._pattern)
+        dated = dated[places]
         undated = np.flatnonzero(~dated)
         cells = pc.binary_join_element_wise(*self._table.take(undated).columns, "")
         filled = ~matches(cells, r"\s*")
