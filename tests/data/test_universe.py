@@ -73,7 +73,9 @@ def test_a_later_split_does_not_change_the_top(options):
 @pytest.mark.parametrize("options", [{}, {"resample": "weekly"}])
 def test_top_cuts_a_file_of_more_assets_than_a_universe_may_have(options):
     rows = long(prices([f"T{n}" for n in range(14_000)], 8)).assign(Volume=lambda t: t.index + 1.0)
-    assert (lw.read_market(rows, top=500, **options).members.sum(axis=1) == 500).all()
+    market = lw.read_market(rows, top=500, **options)
+    assert (market.members.sum(axis=1) == 500).all()
+    assert market.members.any(axis=0).all()
     with pytest.raises(lw.DataError, match="top=500"):
         lw.read_market(rows, **options)
 

@@ -8,14 +8,17 @@ from lagwise.core.arrays import Bools, Floats
 from lagwise.core.errors import DataError, some
 from lagwise.data.calendars.joining import aligned
 from lagwise.data.calendars.part import Part
+from lagwise.data.calendars.stamping import Side
 from lagwise.data.panel import ARRAYS, Panel
 
 
-def with_index(panel: Panel, prices: bool, index: Panel, index_prices: bool) -> Panel:
+def with_index(
+    panel: Panel, prices: bool, index: Panel, index_prices: bool, stamped: Side | None = None
+) -> Panel:
     """The panel with the index as its last column, on the panel's own bars and in its kind."""
     index = _with_values(index)
     parts = Part.of(panel, "the assets", prices), Part.of(index, "the index", index_prices)
-    assets, index = aligned(parts, None, None)
+    assets, index = aligned(parts, None, stamped)
     both = beside(assets, prices, index, index_prices)
     return replace(both, times=panel.times) if len(both.times) == len(panel.times) else both
 

@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from dataclasses import replace
+from itertools import compress
 from pathlib import Path
 
 import numpy as np
@@ -11,7 +12,7 @@ import pandas as pd
 from lagwise.core.abridged import Abridged
 from lagwise.core.arrays import Bools, Floats
 from lagwise.core.errors import DataError, OptionError, some
-from lagwise.data.limits import check_assets
+from lagwise.data.limits import MAX_ASSETS, check_assets
 from lagwise.data.market import Market
 from lagwise.data.options import DataOptions, setting
 from lagwise.data.reading.dates import to_stamps
@@ -68,6 +69,15 @@ def with_universe(market: Market, traded: Floats | None, options: DataOptions) -
     if members is not None:
         members |= ~assets
     return replace(market, members=members, hidden=hidden, notes=tuple(notes))
+
+
+def without_outsiders(market: Market) -> Market:
+    """A very wide market keeps only the assets that are members at some time."""
+    if market.members is None or len(market.columns) <= MAX_ASSETS:
+        return market
+    ever = market.members.any(axis=0)
+    note = f"Assets that are never members, left out: {(~ever).sum():,}."
+    return replace(market[list(compress(market.columns, ever))], notes=(*market.notes, note))
 
 
 def read_members(

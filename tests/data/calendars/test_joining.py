@@ -82,6 +82,15 @@ def test_sundays_that_show_nothing_start_their_week_unless_told(tmp_path):
         assert market.times[market.priced[:, 1]][0] == pd.Timestamp(first)
 
 
+def test_sundays_that_show_nothing_are_read_like_the_other_sundays(tmp_path):
+    daily = walk(pd.bdate_range("2021-01-04", periods=300))
+    weeks, unrelated = daily.resample("W").last(), walk(daily.index, seed=9).resample("W").last()
+    market = lw.read_market(
+        folder(tmp_path, A=daily, B=weeks, C=unrelated[5:-5]), resample="weekly"
+    )
+    np.testing.assert_allclose(market.prices[5:-5, 2], unrelated[5:-5])
+
+
 def test_longer_bars_dated_by_their_start_do_not_hide_in_a_table_of_days():
     daily = walk(pd.bdate_range("2021-01-04", periods=400))
     for period, rule in (("monthly", "MS"), ("weekly", "W")):

@@ -183,6 +183,22 @@ def test_early_closes_show_in_the_returns_of_daily_bars_only():
     assert closes_apart(lw.Market.from_prices(minutes)) == ()
 
 
+@pytest.mark.parametrize("hour", [0, 16])
+def test_early_closes_show_in_the_stamps(tmp_path, hour):
+    frame = clean(200).shift(hour, "h")
+    for name, zone in (("S0", "America/New_York"), ("S1", "America/Toronto")):
+        frame[name].tz_localize(zone).to_csv(tmp_path / f"{name}.csv")
+    assert closes_apart(lw.read_market(tmp_path)) == ()
+    frame.S2.tz_localize("Europe/Paris").to_csv(tmp_path / "S2.csv")
+    assert closes_apart(lw.read_market(tmp_path)) == ("S2",)
+
+
+def test_early_closes_show_in_resampled_hours():
+    frame = clean(600, 3).iloc[:, :2].set_axis(pd.date_range("2024-01-01", periods=600, freq="h"))
+    frame["S1"] = frame.S1.between_time("09:00", "15:00")
+    assert closes_apart(lw.read_market(frame, resample="daily")) == ("S1",)
+
+
 def test_a_total_loss_after_which_an_asset_trades():
     returns = clean().pct_change()
     returns.iloc[200, 3] = -1

@@ -7,12 +7,7 @@ import numpy as np
 import pandas as pd
 
 from lagwise.core.errors import DataError
-from lagwise.data.calendars.part import (
-    Part,
-    own_side,
-    which_side,
-    with_longest_bars,
-)
+from lagwise.data.calendars.part import Part, own_side, which_side, with_longest_bars
 from lagwise.data.calendars.periods import (
     DAY,
     INSTANT,
@@ -23,10 +18,7 @@ from lagwise.data.calendars.periods import (
     periods_of,
 )
 from lagwise.data.calendars.resampling import resampled
-from lagwise.data.calendars.stamping import (
-    Side,
-    sunday_side,
-)
+from lagwise.data.calendars.stamping import Side, sunday_side
 from lagwise.data.panel import Panel
 
 
@@ -40,12 +32,13 @@ def on_days(parts: Sequence[Part], period: str | None, stamped: Side | None) -> 
         if period == "daily" or (alike and longest.anchor == "middle"):
             return [part.panel for part in parts]
     differ = not alike or length_of(period) != longest.length
+    starts = _dated_by_start(parts, stamped) if stamped or differ else set()
     panels = []
     for part in parts:
         panel, inside = part.panel, part.panel.times
         if part.intraday:
             inside = inside - INSTANT if own_side(part, stamped) == "end" else inside
-        elif part.length and (stamped or differ) and _starts(part, parts, stamped):
+        elif part.length and part in starts:
             own = name_of(part.length)
             inside = last_weekdays(periods_of(inside + DAY, own))
             panel = panel.noting(f"The {own} bars are taken to be dated by their start.")
@@ -67,16 +60,20 @@ def _require_same_days(parts: Sequence[Part]) -> None:
                 )
 
 
-def _starts(part: Part, parts: Sequence[Part], stamped: Side | None) -> bool:
-    """Whether weeks or months are dated by their start. In doubt they are, which is never early."""
-    if part.anchor not in ("start", "sunday"):
-        return False
-    if stamped is None and part.anchor == "sunday":
-        known = [p for p in parts if p.anchor != "sunday" and (p.length or DAY) <= 7 * DAY]
-        if not known:
-            raise which_side(part)
-        stamped = sunday_side(_weekly(part), list(map(_weekly, known[:20])))
-    return stamped != "end"
+def _dated_by_start(parts: Sequence[Part], stamped: Side | None) -> set[Part]:
+    """Sundays that show nothing are read as the other Sundays are; else as starts, never early."""
+    if stamped is not None:
+        return {p for p in parts if p.anchor in ("start", "sunday") and stamped == "start"}
+    starts = {part for part in parts if part.anchor == "start"}
+    if not (sundays := [part for part in parts if part.anchor == "sunday"]):
+        return starts
+    known = [p for p in parts if p.anchor != "sunday" and (p.length or DAY) <= 7 * DAY]
+    if not known:
+        raise which_side(sundays[0])
+    others = pd.concat(map(_weekly, known[:20]), axis=1, sort=True).mean(axis=1)
+    sides = {part: sunday_side(_weekly(part), others) for part in sundays}
+    usual = min(filter(None, sides.values()), key=("start", "end").index, default="start")
+    return starts | {part for part, side in sides.items() if (side or usual) == "start"}
 
 
 def _weekly(part: Part) -> "pd.Series[float]":

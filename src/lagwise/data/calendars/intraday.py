@@ -14,17 +14,9 @@ from lagwise.data.calendars.part import (
     which_side,
     with_longest_bars,
 )
-from lagwise.data.calendars.periods import (
-    DAY,
-    INSTANT,
-    length_of,
-    name_of,
-)
+from lagwise.data.calendars.periods import DAY, INSTANT, length_of, name_of
 from lagwise.data.calendars.resampling import resampled
-from lagwise.data.calendars.stamping import (
-    Side,
-    shared_side,
-)
+from lagwise.data.calendars.stamping import Side, shared_side
 from lagwise.data.options import setting
 from lagwise.data.panel import Panel
 
@@ -45,7 +37,7 @@ def on_intervals(parts: Sequence[Part], period: str, stamped: Side | None) -> li
     """Bars of `period`, each with the time of its end."""
     parts, length = _with_sides(parts, stamped), length_of(period)
     nesting = [nests(part, length) for part in parts]
-    grids = {(part.length, nests) for part, nests in zip(parts, nesting, strict=True)}
+    grids = {(part.length, fits) for part, fits in zip(parts, nesting, strict=True)}
     if len(grids) > 1 and not all(nesting):  # one part's closes would be older than another's
         odd = parts[nesting.index(False)]
         raise OptionError(

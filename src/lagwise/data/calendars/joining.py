@@ -6,21 +6,9 @@ from dataclasses import replace
 from lagwise.core.errors import DataError, OptionError
 from lagwise.data.calendars.days import on_days
 from lagwise.data.calendars.intraday import as_they_close, on_intervals
-from lagwise.data.calendars.part import (
-    Part,
-    common_period,
-    with_longest_bars,
-)
-from lagwise.data.calendars.periods import (
-    DAY,
-    INSTANT,
-    LENGTHS,
-    length_of,
-    name_of,
-)
-from lagwise.data.calendars.stamping import (
-    Side,
-)
+from lagwise.data.calendars.part import Part, common_period, with_longest_bars
+from lagwise.data.calendars.periods import DAY, INSTANT, LENGTHS, length_of, name_of
+from lagwise.data.calendars.stamping import Side
 from lagwise.data.options import setting
 from lagwise.data.panel import Panel
 

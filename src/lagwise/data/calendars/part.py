@@ -17,12 +17,7 @@ from lagwise.data.calendars.periods import (
     interval_ends,
     name_of,
 )
-from lagwise.data.calendars.stamping import (
-    Anchor,
-    Side,
-    anchor_of,
-    session_side,
-)
+from lagwise.data.calendars.stamping import Anchor, Side, anchor_of, session_side
 from lagwise.data.options import setting
 from lagwise.data.panel import Panel
 

@@ -1,6 +1,5 @@
 """Whether a bar's stamp is the start of its period or its end, from what the data shows."""
 
-from collections.abc import Sequence
 from typing import Literal
 
 import numpy as np
@@ -68,13 +67,12 @@ def anchor_of(days: pd.DatetimeIndex, length: pd.Timedelta) -> Anchor:
     return "start" if np.median((days - periods.start_time).days) <= 4 else "middle"
 
 
-def sunday_side(sundays: "pd.Series[float]", others: Sequence["pd.Series[float]"]) -> Side | None:
-    """Whether Sundays start their weeks or end them, from series whose weeks are known.
+def sunday_side(sundays: "pd.Series[float]", known: "pd.Series[float]") -> Side | None:
+    """Whether Sundays start their weeks or end them, from a series whose weeks are known.
 
     Each series holds returns by week. The right reading moves with the others; failing that,
     it covers the same weeks as they do.
     """
-    known = pd.concat(others, axis=1, sort=True).mean(axis=1)
     readings: dict[Side, pd.Series[float]] = {
         "start": sundays.set_axis(sundays.index + 1),
         "end": sundays,

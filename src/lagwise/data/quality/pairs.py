@@ -129,16 +129,35 @@ def _out_of_step(scores: Singles, seen: Any, leaders: Ints, laggers: Ints) -> li
 
 
 def _shifted(market: Market, pairs: list[_Pair]) -> Fault | None:
-    if not pairs:
+    early = _early_closes(market)
+    if pairs:
+        title = (
+            "Lagged correlations so strong that shifted dates or different closing times are likely"
+        )
+    elif early:
+        title = "The stamps show that the assets close at different hours"
+    else:
         return None
     laggers = [market.columns[pair.lagger] for pair in sorted(pairs, key=lambda pair: -pair.lagged)]
     return Fault(
         "shifted",
-        "Lagged correlations so strong that shifted dates or different closing times are likely",
+        title,
         "A lead that comes from the clock cannot be traded. Check the dates; for markets that "
         "close at different times, keep a delay of at least one bar, or use weekly bars.",
-        tuple(_blamed(pairs, market.columns)),
-        behind=tuple(dict.fromkeys(laggers)),
+        tuple(_blamed(pairs, market.columns)) or early,
+        behind=tuple(dict.fromkeys([*laggers, *(str(case.asset) for case in early)])),
+    )
+
+
+def _early_closes(market: Market) -> tuple[Case, ...]:
+    """By their stamps. Summer time alone can part two closes by an hour."""
+    known = market.closing_hours
+    hours = {name: known[name] for name in market.columns if name in known}
+    last = max(hours, key=hours.__getitem__, default="")
+    return tuple(
+        Case(name, None, f"closes about {hours[last] - hours[name]:.0f} hours before {last}")
+        for name in sorted(hours, key=hours.__getitem__)
+        if hours[last] - hours[name] > 1.5
     )
 
 
