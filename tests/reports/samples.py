@@ -114,6 +114,8 @@ PAGES = {
     ),
     "crowd": lambda: lw.cluster(crowd(), "dbht").tearsheet(),
     "leaders": lambda: lw.leaders(market()).tearsheet(),
+    "by dtw": lambda: lw.leaders(market(), "dtw-kmedoids", n_clusters=2).tearsheet(),
+    "pair": lambda: lw.pair(market(), "A", "G").tearsheet(),
     "one window": lambda: lw.detect(market().returns.tail(60), "ccf").tearsheet(),
     "recovery": lambda: lw.recovery(
         "dtw-kmedoids",

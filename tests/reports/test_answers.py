@@ -60,6 +60,24 @@ def test_the_flow_is_the_mean_of_the_matrix():
     assert flow[0, 1] == pytest.approx(found.matrix.loc[cluster == 0, cluster == 1].mean(axis=None))
 
 
+def test_a_cluster_page_says_what_was_measured_and_how_far_to_trust_it():
+    found = lw.cluster(samples.returns(), "wavelet-partial", given="SPY")
+    page, record = found.tearsheet(), found.record()
+    assert blocks(page)["correlation"].note.startswith(record.measure)
+    assert page.sections[1].blocks[0].text == record.choice
+    for level, size in found.scales.summary["effective_size"].items():
+        note = blocks(page)[f"level_{level}"].note
+        assert f"about {round(size)} independent" in note
+        assert ("too few" in note) == (size < 10)
+
+
+def test_a_level_of_300_assets_is_drawn_whole():
+    page = lw.cluster(
+        samples.crowd(300), "wavelet-partial", given=None, n_clusters=2, starts=1
+    ).tearsheet()
+    assert page.figures["level_1"].data[0].z.shape == (300, 300)
+
+
 def test_tiles_say_after_costs_only_where_costs_are_known():
     for name, said in (("backtest", True), ("walk-forward", True), ("series", False)):
         tiles = {tile.key: tile.detail for tile in samples.page(name).sections[0].blocks[1].tiles}

@@ -22,6 +22,7 @@ from lagwise.reports.blocks import (
 )
 from lagwise.reports.page import Page
 from lagwise.reports.sections import shapes
+from lagwise.reports.sections.scales import by_scale
 from lagwise.reports.sections.sources import settings
 from lagwise.reports.text import show
 
@@ -43,25 +44,13 @@ def grouping_page(found: Grouping, title: str, times: "pd.Index[Any]") -> Page:
     ]
     if count > 1:
         tiles.append(Tile("Mean silhouette", show(mean), "over 0.5 is well apart", _SILHOUETTE))
-    note = "The matrix that was clustered, ordered by cluster."
     opening: list[Block] = [
         Verdict(f"{verdict}."),
         Tiles(tiles),
         Notes(found.notes),
-        *_matrix("correlation", "Correlation", note, found.correlation, order),
+        *_matrix(found, order),
         *shapes.component_map(found),
         _clusters(found.clusters),
-    ]
-    scales = [
-        chart
-        for level, matrix in found.by_scale.items()
-        for chart in _matrix(
-            f"level_{level}",
-            f"Level {level}",
-            f"Correlation over {2**level:,} to {2 ** (level + 1):,} bars, net of any given series.",
-            matrix,
-            order,
-        )
     ]
     listed = (
         assets.assign(cluster=cluster_names(assets["cluster"])).rename_axis("asset").reset_index()
@@ -70,13 +59,16 @@ def grouping_page(found: Grouping, title: str, times: "pd.Index[Any]") -> Page:
     every = Table(
         "assets", "Every asset", "", listed.rename(columns=str.capitalize), {}, tips, "half", True
     )
+    why: list[Block] = [
+        Verdict(found.choice),
+        *_selection(found.selection, count),
+        *_widths(assets.loc[order]),
+    ]
     sections = [
         Section("", opening),
-        Section(
-            "How many clusters", [*_selection(found.selection, count), *_widths(assets.loc[order])]
-        ),
+        Section("How many clusters", why),
         Section("Hierarchy", [*shapes.dendrogram(found), *shapes.planar_graph(found)]),
-        Section("By scale", scales),
+        Section("By scale", list(by_scale(found, order))),
         Section("The record", [every, settings({"clusterer": found.clusterer})]),
     ]
     facts = [found.clusterer["name"], counted(len(times), "bar")]
@@ -85,17 +77,11 @@ def grouping_page(found: Grouping, title: str, times: "pd.Index[Any]") -> Page:
     return Page("Clusters", title, facts, sections)
 
 
-def _matrix(
-    name: str,
-    title: str,
-    note: str,
-    matrix: pd.DataFrame,
-    order: "pd.Index[str]",
-) -> Iterator[Chart]:
+def _matrix(found: Grouping, order: "pd.Index[str]") -> Iterator[Chart]:
     if len(order):
-        ordered = matrix.reindex(index=order, columns=order)
-        drawn = draw.matrix(ordered, "Correlation", "Asset", "Asset", 1.0)
-        yield Chart(name, title, note, *drawn, height=470)
+        note = f"{found.measure}. It is what was clustered, ordered by cluster."
+        drawn = shapes.correlations(found.correlation, order)
+        yield Chart("correlation", "Correlation", note, *drawn, height=470)
 
 
 def _clusters(clusters: pd.DataFrame) -> Table:

@@ -1,6 +1,7 @@
 """The page of `lagwise detect`: who leads whom."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 import pandas as pd
 
@@ -10,6 +11,7 @@ from lagwise.core.clock import stamp
 from lagwise.core.results.leadership import Leadership
 from lagwise.reports import draw
 from lagwise.reports.blocks import (
+    ASSET,
     Block,
     Chart,
     Notes,
@@ -27,15 +29,17 @@ from lagwise.reports.sections.sources import settings
 from lagwise.reports.text import show
 
 ASSETS_AT_EACH_END = 15
+MOST_PAIRS = 200
 _IN_ORDER = "Clusters are numbered from leading to lagging."
 _COLUMNS = {
     "rank": ("Rank", "1 is the strongest leader."),
-    "score": ("Score", "The ranker's mean over all windows. A high score leads."),
-    "z": ("z", "The sum of the windows' scores, over the root of their sum of squares."),
+    "score": ("Score", "The ranker's. A high score leads."),
+    "z": ("z", "The evidence, in standard errors."),
     "p_value": ("p-value", "Two-sided, and allowing for the number of assets."),
     "role": ("Role", "Given only where it is significant."),
     "cluster": ("Cluster", ""),
-    "lag": ("Lag, bars", "How far it trails those it was measured against. Negative is ahead."),
+    "lag": ("Lag", "How far it trails those it was measured against. Negative is ahead."),
+    "sign": ("Sign", "Negative: the follower moves against its leader."),
     "windows": ("Windows", "In how many it was eligible."),
 }
 
@@ -43,10 +47,9 @@ _COLUMNS = {
 def leadership_page(found: Leadership) -> Page:
     table, level = found.table, f"at the {100 * found.alpha:g}% level"
     tested = table["p_value"].notna().any()
-    tiles = [
-        Tile("Assets ranked", f"{len(table):,}"),
-        Tile("Windows", f"{found.windows:,}", f"of {counted(found.window, 'bar')}"),
-    ]
+    tiles = [Tile("Assets ranked", f"{len(table):,}")]
+    if found.window:  # ticks have no bars
+        tiles.append(Tile("Windows", f"{found.windows:,}", f"of {counted(found.window, 'bar')}"))
     if tested:
         tiles[:0] = [
             Tile("Significant leaders", f"{len(found.leaders):,}", level),
@@ -55,18 +58,18 @@ def leadership_page(found: Leadership) -> Page:
         ]
     leads, by_flow = found.matrix.where(found.measured), found.clustered_by == "flow"
     again = "Measured again on long windows, so it can differ from the ranking."
+    again *= bool(found.window) and (found.unit == "bars" or not by_flow)
     verdict = Abridged(found.verdict, found.leaders, found.laggers)
     opening: list[Block] = [
         Verdict(verdict, "good" if found.leaders or found.laggers else "unsure"),
         Tiles(tiles),
         Notes(found.notes),
-        pairs.matrix(leads, found.unit, None, again * (found.unit == "bars" or not by_flow)),
+        pairs.matrix(leads, found.unit, found.opposed, again),
         _scores(table),
+        *_strongest(found.pairs),
     ]
     shown = table.assign(cluster=cluster_names(table["cluster"])).rename_axis("Asset").reset_index()
-    shown = shown.rename(columns={key: label for key, (label, _) in _COLUMNS.items()})
-    styles, tips = {"p-value": "p", "Score": "z,.3f"}, dict(_COLUMNS.values())
-    assets = Table("assets", "Every asset", "", shown, styles, tips, sortable=True)
+    assets = _table("assets", "Every asset", "", shown)
     sections = [
         Section("", opening),
         Section("Clusters", list(_clusters(leads, table, found.unit, by_flow))),
@@ -81,13 +84,13 @@ def detection_page(
     scores: "pd.Series[float]",
     groups: "pd.Series[int]",
     unit: Unit,
-    measured: pd.DataFrame | None = None,
+    measured: pd.DataFrame,
     opposed: pd.DataFrame | None = None,
 ) -> Page:
     """Of one window, which gives no test. `groups` are numbered from leading to lagging."""
     table = pd.DataFrame({"score": scores, "role": "", "cluster": groups})
     table = table.sort_values("score", ascending=False, kind="stable")
-    leads = (matrix if measured is None else matrix.where(measured)).loc[table.index, table.index]
+    leads = matrix.where(measured).loc[table.index, table.index]
     verdict = "Not tested: one window gives a ranking even to noise. lw.leaders tests many."
     opening: list[Block] = [
         Verdict(verdict),
@@ -101,6 +104,27 @@ def detection_page(
     return Page("Leaders and laggers", "One window", [counted(len(table), "asset")], sections)
 
 
+def _table(name: str, title: str, note: str, frame: pd.DataFrame) -> Table:
+    columns = dict(_COLUMNS)
+    if "lag" in frame:
+        timed = frame["lag"].dtype.kind == "m"
+        columns["lag"] = (f"Lag, {'seconds' if timed else 'bars'}", _COLUMNS["lag"][1])
+        frame = frame.assign(lag=frame["lag"].dt.total_seconds()) if timed else frame
+    frame = frame.rename(columns={key: label for key, (label, _) in columns.items()})
+    styles = {"p-value": "p", "Score": "z,.3f", "Lag, seconds": "z,.4g"}
+    tips = dict(columns.values()) if ASSET in frame else {}
+    return Table(name, title, note, frame, styles, tips, sortable=True)
+
+
+def _strongest(found: pd.DataFrame | None) -> Iterator[Table]:
+    if found is not None and len(found):
+        shown = found.head(MOST_PAIRS).rename(columns={"leader": "Leader", "follower": "Follower"})
+        names = {role: [[name] for name in shown[role]] for role in ("Leader", "Follower")}
+        note = "Each is significant by itself, allowing for the number of pairs."
+        note += f" The first {MOST_PAIRS} of {len(found):,}." * (len(found) > MOST_PAIRS)
+        yield replace(_table("pairs", "Strongest pairs", note, shown.assign(**names)), pinned=2)
+
+
 def _scores(table: pd.DataFrame) -> Chart:
     shown = draw.ends(table["score"], ASSETS_AT_EACH_END)
     roles = {"leads": draw.BLUE, "lags": draw.RED}
@@ -112,7 +136,7 @@ def _scores(table: pd.DataFrame) -> Chart:
 
 
 def _clusters(
-    leads: pd.DataFrame, table: pd.DataFrame, unit: Unit, in_order: bool
+    leads: pd.DataFrame, table: pd.DataFrame, unit: str, in_order: bool
 ) -> Iterator[Chart | Table]:
     if (table["cluster"] < 0).all():
         return

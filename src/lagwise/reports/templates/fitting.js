@@ -15,7 +15,7 @@ function valuesInView(chart) {
   const values = shown.flatMap((points) =>
     points
       .filter((_, n) => x.c2p((points[n + 1] ?? points[n]).x) >= 0 && x.c2p((points[n - 1] ?? points[n]).x) <= x._length)
-      .map((point) => y.c2l(point.y)),
+      .flatMap((point) => [point.y, point.ys, point.yh].map((value) => y.c2l(value))), // with whiskers
   );
   const grounded = shown.some(([{ trace }]) => trace.type === "bar" || trace.fill === "tozeroy" || trace.stackgroup);
   const zero = y.type !== "log" && (grounded || y.rangemode === "tozero");
