@@ -1,4 +1,5 @@
 from . import detectors as detectors
+from . import forecasters as forecasters
 from . import metrics as metrics
 from . import strategies as strategies
 from . import structure as structure
@@ -8,6 +9,7 @@ from .core.answers import Clustering as Clustering
 from .core.answers import LeadLag as LeadLag
 from .core.bar import Bar as Bar
 from .core.decision import Context as Context
+from .core.decision import Expected as Expected
 from .core.decision import Scores as Scores
 from .core.decision import Target as Target
 from .core.errors import DataError as DataError
@@ -20,6 +22,8 @@ from .core.events import Filled as Filled
 from .core.events import Settled as Settled
 from .core.events import Studied as Studied
 from .core.events import Warned as Warned
+from .core.forecast import Forecast as Forecast
+from .core.forecast import Horizon as Horizon
 from .core.hooks import hookimpl as hookimpl
 from .core.plan import Execution as Execution
 from .core.plan import Plan as Plan

@@ -9,7 +9,7 @@ from lagwise.core.errors import OptionError, suggest
 
 
 def plugins(name: Annotated[str | None, typer.Argument(help="Explain this one.")] = None) -> None:
-    """List detectors, clusterers, allocators, strategies and metrics, with their options."""
+    """List detectors, forecasters, strategies and the other plugins, with their options."""
     import inspect
 
     from lagwise.plugins.registry import default_registry, defaults_of

@@ -123,7 +123,32 @@ class Scores:
         return cls(tuple(named), np.array(list(named.values()), dtype=float), **options)
 
 
-def _settle(answer: Target | Scores, name: str, noun: str) -> None:
+@dataclass(frozen=True, eq=False)
+class Expected:
+    """Expected returns, which the portfolio stage weighs against risk and each asset's costs.
+
+    A strategy that gives these says so with `expects_returns = True`. Each is the whole return that
+    a position is expected to earn after its fill. An asset that is left out, or NaN, is sold; one
+    at zero is kept until selling pays, and may serve as a hedge.
+    """
+
+    assets: tuple[str, ...] = ()
+    values: Floats = field(default_factory=lambda: np.zeros(0))
+
+    def __post_init__(self) -> None:
+        _settle(self, "values", "expected return")
+
+    @classmethod
+    def of(cls, returns: "Mapping[str, float] | pd.Series[float]") -> Self:
+        """From expected returns by name."""
+        named = dict(returns)
+        return cls(tuple(named), np.array(list(named.values()), dtype=float))
+
+
+Decision = Target | Scores | Expected | None
+
+
+def _settle(answer: Target | Scores | Expected, name: str, noun: str) -> None:
     """Give an answer its own read-only copy of one value per asset."""
     assets, values = tuple(answer.assets), np.ascontiguousarray(getattr(answer, name), float)
     if values.shape != (len(assets),):

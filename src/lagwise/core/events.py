@@ -6,7 +6,7 @@ from typing import Any, Literal, NamedTuple
 import pandas as pd
 
 from lagwise.core.arrays import Floats
-from lagwise.core.decision import Scores, Target
+from lagwise.core.decision import Decision
 from lagwise.core.study import Study
 
 COSTS = ("trading", "spread", "impact", "borrow", "financing")
@@ -31,7 +31,7 @@ class Decided(NamedTuple):
 
     time: pd.Timestamp
     plan: int
-    target: Target | Scores | None
+    target: Decision
     assets: tuple[str, ...]
     weights: Floats
 

@@ -2,12 +2,18 @@
 
 from dataclasses import dataclass
 from itertools import pairwise
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from lagwise.core.answers import Answer
 from lagwise.core.arrays import Floats, Ints
-from lagwise.core.errors import DataError, OptionError
+from lagwise.core.errors import DataError, OptionError, PluginError
+from lagwise.core.study import guarded, min_assets, min_bars, name_of
+from lagwise.core.window import Window
+
+if TYPE_CHECKING:
+    from lagwise.core.protocols import Forecaster
 
 
 @dataclass(frozen=True)
@@ -53,6 +59,18 @@ class Horizon:
                 span += steps[bar : bar + closes]
         return earned.transpose(1, 2, 0)
 
+    def predicted(self, forecast: "Forecast", returns: Floats, ends: Ints) -> Floats:
+        """`forecast.along`, held to this horizon."""
+        found: Floats = guarded(forecast, forecast.along, returns, ends)
+        if found.shape[2:] != (shape := (len(forecast.assets), len(self.lengths))):
+            raise PluginError(
+                f"{name_of(forecast)} predicts with shape {found.shape[2:]}; it must be {shape}: "
+                "a row per asset and a column per span of the horizon."
+            )
+        if not np.isfinite(found).all():
+            raise PluginError(f"{name_of(forecast)} predicts NaN or infinity. Give 0 for no view.")
+        return found
+
 
 @dataclass(frozen=True, eq=False)
 class Forecast(Answer):
@@ -65,6 +83,8 @@ class Forecast(Answer):
 
     scales: Floats
     lookback: int
+
+    by_asset = ("scales",)
 
     def __post_init__(self) -> None:
         self._freeze("scales", float, (len(self.assets),))
@@ -82,6 +102,58 @@ class Forecast(Answer):
         """`predict` on the rows before each of `ends`, shape (2, ends, assets, spans)."""
         predicted = [self.predict(returns[end - self.lookback : end].copy()) for end in ends]
         return np.array(predicted, float).swapaxes(0, 1)
+
+    def shuffled(self, order: Ints) -> Any:
+        return _Misdealt(self.assets, self.scales, self.lookback, self, order)
+
+    def recorded(self) -> dict[str, Any]:
+        return {}
+
+
+@dataclass(frozen=True, eq=False)
+class _Misdealt(Forecast):
+    """Asset i gets the forecast of `order[i]`, in its own scale."""
+
+    real: Forecast
+    order: Ints
+
+    def predict(self, recent: Floats) -> tuple[Floats, Floats]:
+        full, own = self.real.predict(recent)
+        ratios = (self.scales / self.scales[self.order])[:, None]
+        return full[self.order] * ratios, own[self.order] * ratios
+
+
+@dataclass(frozen=True)
+class Fitted:
+    """The method of a `Study` that fits a forecaster, and holds it to its protocol."""
+
+    forecaster: "Forecaster"
+    horizon: Horizon
+
+    @property
+    def __name__(self) -> str:
+        return name_of(self.forecaster)
+
+    @property
+    def min_assets(self) -> int:
+        return min_assets(self.forecaster)
+
+    @property
+    def min_bars(self) -> int:
+        return min_bars(self.forecaster)
+
+    def __call__(self, window: Window) -> Forecast:
+        found = self.forecaster.fit(window, self.horizon)
+        if not isinstance(found, Forecast):
+            raise PluginError(
+                f"{self.__name__} returned {type(found).__name__}, not a lw.Forecast."
+            )
+        if found.assets != window.assets or not 1 <= found.lookback <= len(window.returns):
+            raise PluginError(
+                f"{self.__name__} must answer for `window.assets`, with a lookback from 1 to the "
+                "window's length."
+            )
+        return found
 
 
 def doubling(bars: int) -> Ints:

@@ -35,6 +35,7 @@ class Sizing(Options):
         hold: hold each target this many bars, as overlapping tranches of equal size.
         vol_target: yearly volatility to aim for, such as 0.15. The scale comes from the unscaled
             book's past returns, and the book stays flat until there are `vol_warmup` of them.
+            For expected returns it is the volatility if trading were free, and 0.1 if not given.
         vol_span: span, in bars, of the exponential average of those squared returns.
         vol_floor: the least yearly volatility that the estimate may take.
         max_leverage: the most gross exposure that an order may ask for.
@@ -43,6 +44,7 @@ class Sizing(Options):
             is exempt.
         neutral: "dollar" keeps longs and shorts equal, "beta" keeps the book's trailing beta at
             zero, and a mapping from asset to group keeps longs and shorts equal in each group.
+        long_only: hold nothing short.
     """
 
     hold: Bars = 1
@@ -54,6 +56,15 @@ class Sizing(Options):
     no_trade_band: Annotated[float, Field(ge=0, lt=1)] = 0.0
     max_weight: Positive | None = None
     neutral: Literal["dollar", "beta"] | Groups | None = field(default=None, hash=False)
+    long_only: bool = False
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.long_only and self.neutral:
+            raise OptionError(
+                "sizing.long_only and sizing.neutral are both set, but a neutral book needs short "
+                "positions. Leave one out."
+            )
 
 
 @dataclass(frozen=True)
@@ -129,6 +140,19 @@ class Plan(Options):
     seed: Whole = 0
     ladders: bool = True
     risk_free: YearlyRate = 0.0
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.optimises and self.sizing.hold > 1:
+            raise OptionError(
+                f"sizing.hold is {self.sizing.hold}, but {name_of(self.strategy)} gives expected "
+                "returns, and costs decide how long those are held. Set sizing.hold to 1."
+            )
+
+    @property
+    def optimises(self) -> bool:
+        """Whether the strategy answers with expected returns."""
+        return bool(getattr(self.strategy, "expects_returns", False))
 
     @cached_property
     def studies(self) -> tuple[Study, ...]:

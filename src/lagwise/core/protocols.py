@@ -9,7 +9,8 @@ from lagwise.core.arrays import Floats
 from lagwise.core.window import Window
 
 if TYPE_CHECKING:
-    from lagwise.core.decision import Context, Scores, Target
+    from lagwise.core.decision import Context, Decision
+    from lagwise.core.forecast import Forecast, Horizon
 
 
 @runtime_checkable
@@ -28,6 +29,16 @@ class Ranker(Protocol):
     """One score per asset; a high score leads."""
 
     def rank(self, found: LeadLag) -> Floats: ...
+
+
+@runtime_checkable
+class Forecaster(Protocol):
+    """A pure function from a window to a model of the returns over `horizon`.
+
+    Optional: `min_assets`, `min_bars` and `version`, as for a detector, and `check_market`.
+    """
+
+    def fit(self, window: Window, horizon: "Horizon") -> "Forecast": ...
 
 
 @runtime_checkable
@@ -52,7 +63,7 @@ class Allocator(Protocol):
 
 @runtime_checkable
 class Strategy(Protocol):
-    """The weights to hold, or scores, or None to keep what is held.
+    """The weights to hold, or scores, or expected returns, or None to keep what is held.
 
     It may keep state between closes: each book of each run works on its own deep copy.
 
@@ -61,11 +72,13 @@ class Strategy(Protocol):
         lookback: the most bars it asks of `Finding.recent`, if that exceeds the study's length.
         control: a simpler strategy with the same studies, run beside it. Its `label` names it.
         sizing: a table of the `Sizing` options that suit it, which `--strategy` brings along.
+        own_history: the same rule on each traded asset's own past, also run beside it.
+        expects_returns: True if it answers with `Expected`.
         suited(setting): itself with defaults chosen for a `Setting`, called before the first bar.
         check_market(assets, times): raise if it cannot run on this market.
     """
 
-    def decide(self, context: "Context") -> "Target | Scores | None": ...
+    def decide(self, context: "Context") -> "Decision": ...
 
 
 @runtime_checkable

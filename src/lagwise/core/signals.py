@@ -5,15 +5,18 @@ knows how to be handed to the wrong assets.
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple, Protocol, cast
+from typing import Any, ClassVar, NamedTuple, Protocol, TypeVar, cast
 
 import numpy as np
 
 from lagwise.core.arrays import Bools, Floats, Ints
 from lagwise.core.clock import Moments
-from lagwise.core.decision import Context, Target
+from lagwise.core.decision import Context, Decision, Expected, Target
+from lagwise.core.forecast import Horizon
+
+T = TypeVar("T")
 
 
 class Findings(NamedTuple):
@@ -27,6 +30,7 @@ class Findings(NamedTuple):
         stacked: `stacked(name)` gives a field of the answers by slot; NaN where not eligible.
         recent: `recent(n)` gives returns by slot, transformed as the study declares, and for each
             close the number of those rows up to it, which is at least n.
+        fresh: for each close, whether it added one of those rows.
     """
 
     answers: Sequence[Any]
@@ -35,6 +39,7 @@ class Findings(NamedTuple):
     ages: Ints
     stacked: Callable[[str], Floats]
     recent: Callable[[int], tuple[Floats, Ints]]
+    fresh: Bools
 
 
 class Closes(Protocol):
@@ -85,18 +90,30 @@ class Closes(Protocol):
     def drop(self, assets: tuple[str, ...], wanted: Bools) -> None:
         """Report, by close, the assets that were wanted but have no slot."""
 
+    def shared(self, key: Hashable, compute: Callable[[], T]) -> T:
+        """`compute()`, once per key for all the books that are asked about these closes."""
+
+
+class Forecasts(NamedTuple):
+    """Shape (2, closes, slots, spans): with other assets, and from own history; NaN for none."""
+
+    by_span: Floats
+    horizon: Horizon
+
 
 class Signal(ABC):
-    """Target weights for each close of a block.
+    """Target weights for each close of a block, or expected returns if the rule `expects_returns`.
 
     Attributes:
         given: by close, whether there is a target. Otherwise the book is kept.
         scores: by close and slot, what the weights were made from, if the placebo is to shuffle
             those; NaN for assets that take no part. Otherwise it shuffles the first study's answer.
+        forecasts: what expected returns were made from, to be scored against what follows.
     """
 
     given: Bools | None = None
     scores: Floats | None = None
+    forecasts: Forecasts | None = None
 
     @abstractmethod
     def deal(self, sources: Ints, rows: slice) -> Floats:
@@ -130,20 +147,36 @@ class Weights(Signal):
 class BlockRule(ABC):
     """A strategy with no memory, which the engine asks about many closes at once."""
 
+    expects_returns: ClassVar[bool] = False
+
     @abstractmethod
     def signal(self, closes: Closes) -> Signal: ...
 
-    def decide(self, context: Context) -> Target | None:
+    def decide(self, context: Context) -> Decision:
         """The same rule at one close, for a strategy that builds on it."""
         closes: Closes = cast(Any, context).as_block()
         signal = self.signal(closes)
         if signal.given is not None and not signal.given[0]:
             return None
-        return target_of(signal.real(*closes.shape)[0, 0], closes.names, closes.index)
+        return decision_of(signal.real(*closes.shape)[0, 0], closes, self.expects_returns)
 
 
-def target_of(weights: Floats, names: tuple[str, ...], index: int) -> Target:
-    """One row of weights by slot, with the index's as the hedge."""
-    held = [slot for slot in np.flatnonzero(weights).tolist() if slot != index]
-    hedge = weights.item(index) if index >= 0 else 0.0
-    return Target(tuple([names[slot] for slot in held]), weights[held], hedge)
+@dataclass(frozen=True)
+class OwnHistory(BlockRule):
+    """The control of a rule whose `signal` takes `own`: the same, with no other asset to go by."""
+
+    rule: Any
+
+    def signal(self, closes: Closes) -> Signal:
+        return cast(Signal, self.rule.signal(closes, own=True))
+
+
+def decision_of(row: Floats, closes: Closes, expected: bool) -> Target | Expected:
+    """One row of a signal, by name. The index's weight is the hedge."""
+    names, index = closes.names, closes.index
+    if expected:
+        stated = np.flatnonzero(~np.isnan(row)).tolist()
+        return Expected(tuple([names[slot] for slot in stated]), row[stated])
+    held = [slot for slot in np.flatnonzero(row).tolist() if slot != index]
+    hedge = row.item(index) if index >= 0 else 0.0
+    return Target(tuple([names[slot] for slot in held]), row[held], hedge)

@@ -7,7 +7,7 @@ import numpy as np
 
 from lagwise.core.arrays import Floats
 from lagwise.core.clock import stamp
-from lagwise.core.decision import Scores, Target
+from lagwise.core.decision import Decision, Expected, Scores, Target
 from lagwise.core.errors import LagwiseError, PluginError
 from lagwise.core.signals import BlockRule, Signal, Weights
 from lagwise.engine.books import Books
@@ -32,7 +32,7 @@ def adviser_of(strategy: Any, name: str) -> "RuleAdviser | CloseAdviser":
 class RuleAdviser:
     """A built-in rule answers for all the closes at once, and has no state to copy."""
 
-    said: list[Target | Scores | None] | None = None
+    said: list[Decision] | None = None
 
     def __init__(self, rule: BlockRule, name: str) -> None:
         self._rule, self._name = rule, name
@@ -56,7 +56,7 @@ class CloseAdviser:
 
     def __init__(self, strategy: Any, name: str) -> None:
         self._strategy, self._name = strategy, name
-        self.said: list[Target | Scores | None] | None = None
+        self.said: list[Decision] | None = None
 
     def fork(self) -> "RuleAdviser | CloseAdviser":
         """A copy that goes on from here alone."""
@@ -64,7 +64,7 @@ class CloseAdviser:
 
     def advise(self, span: Span, books: Books, book: int) -> Signal:
         first, said = span.rows.start, []
-        sheet = _Sheet(span)
+        sheet = _Sheet(span, books.outlook is not None)
 
         def catch_up(bar: int) -> None:
             rows = slice(first, bar + 1)
@@ -86,13 +86,17 @@ class CloseAdviser:
 class _Sheet:
     """Answers by slot. Scores become weights only when needed, many rows at a time."""
 
-    def __init__(self, span: Span) -> None:
-        self._span, self._weights = span, np.zeros(span.shape)
+    def __init__(self, span: Span, expected: bool) -> None:
+        self._span, self._expected = span, expected
+        self._weights = np.full(span.shape, np.nan) if expected else np.zeros(span.shape)
         self.given = np.zeros(span.shape[0], bool)
         self.scores: Floats | None = None
         self._unweighed: dict[tuple[float | None, bool], list[int]] = {}
 
     def write(self, row: int, answer: object) -> None:
+        if self._expected or isinstance(answer, Expected):
+            self._write_expected(row, answer)
+            return
         if not isinstance(answer, Target | Scores):
             raise PluginError(
                 f"it returned {type(answer).__name__}, not a lw.Target, lw.Scores or None."
@@ -116,6 +120,17 @@ class _Sheet:
             self.scores[rows] = np.where(self._span.choosable[rows], self.scores[rows], np.nan)
             self._weights[rows] = weights_of(self.scores[rows], *options)
         return self._weights
+
+    def _write_expected(self, row: int, answer: object) -> None:
+        if not (self._expected and isinstance(answer, Expected)):
+            raise PluginError(
+                f"it returned {type(answer).__name__}. A strategy returns lw.Expected or None if "
+                "it has `expects_returns = True`, and never lw.Expected otherwise."
+            )
+        if np.isinf(answer.values).any():
+            raise PluginError("its expected returns hold infinity; give NaN where there is none.")
+        slots = self._span.slots_of(answer.assets)
+        self.given[row], self._weights[row, slots[slots >= 0]] = True, answer.values[slots >= 0]
 
     def _write_target(self, row: int, target: Target) -> None:
         span, weights, hedge = self._span, self._weights[row], float(target.hedge)

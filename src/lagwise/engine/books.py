@@ -9,10 +9,12 @@ from lagwise.core.events import ACCOUNTS
 from lagwise.core.plan import Plan
 from lagwise.engine.costs import BASIS_POINT, NOTHING, CostModel, Costs
 from lagwise.engine.neutrality import Neutrality
+from lagwise.engine.risk import RiskModel
 from lagwise.engine.roster import Block, capacity_for
 from lagwise.kernels import layout
 from lagwise.kernels.books import advance
-from lagwise.kernels.layout import Moves, Policy, Report, State
+from lagwise.kernels.layout import Moves, Outlook, Policy, Report, State
+from lagwise.kernels.positions import SCRATCH_ROWS
 from lagwise.kernels.units import EQUITY, PRICED, UNLISTED
 
 LADDER_DELAYS = (0, 1, 2, 3, 5)
@@ -20,7 +22,8 @@ LADDER_COSTS = (0.0, 1.0, 2.0, 5.0, 10.0, 20.0)
 LADDER_CAPITALS = (1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10)
 LADDER_PARTICIPATION = 0.05  # of the ladder of capitals, where the plan sets no limit itself
 
-Role = Literal["real", "cost", "capital", "delay", "control", "placebo"]
+Role = Literal["real", "cost", "capital", "delay", "control", "own_history", "placebo"]
+CONTROLS: tuple[Role, ...] = ("control", "own_history")  # each is also the attribute that gives it
 
 
 class Book(NamedTuple):
@@ -44,7 +47,7 @@ def books_of(plan: Plan, volume: bool) -> list[Book]:
         ]
         books += [sized._replace(capital=capital) for capital in LADDER_CAPITALS if volume]
         books += [real._replace(role="delay", delay=d) for d in LADDER_DELAYS if d != real.delay]
-        books += [real._replace(role="control")] * bool(getattr(plan.strategy, "control", None))
+        books += [real._replace(role=c) for c in CONTROLS if getattr(plan.strategy, c, None)]
     return books + [real._replace(role="placebo")] * plan.placebo
 
 
@@ -58,28 +61,31 @@ class Books:
     """The state of every book, which the compiled loop moves through a block.
 
     Attributes:
-        costs: of the open block, as are `moves` and `report`.
+        costs: of the open block, as are `moves`, `report` and, for expected returns, `outlook`.
     """
 
     costs: Costs
     moves: Moves
     report: Report
+    outlook: Outlook | None = None
 
     def __init__(self, plan: Plan, volume: bool, detailed: bool) -> None:
         sizing, self.all = plan.sizing, books_of(plan, volume)
         self._model = CostModel(plan.execution, any(book.participation for book in self.all))
         self._neutrality, self._detailed = Neutrality(sizing), detailed
+        self._risk = RiskModel(sizing.vol_target) if plan.optimises else None
+        scaled_to = 0.0 if plan.optimises else sizing.vol_target or 0.0
         self.policy = Policy(
-            *(sizing.hold, sizing.vol_target or 0.0, 1 - 2 / (sizing.vol_span + 1)),
+            *(sizing.hold, scaled_to, 1 - 2 / (sizing.vol_span + 1)),
             *(sizing.vol_floor, sizing.vol_warmup, sizing.max_leverage, sizing.no_trade_band),
-            *(sizing.max_weight or np.inf, plan.execution.fill == "open"),
+            *(sizing.max_weight or np.inf, plan.execution.fill == "open", sizing.long_only),
         )
         terms = [(b.delay, BASIS_POINT * b.cost_bps, b.capital, b.participation) for b in self.all]
         count, ring = len(self.all), max(1, *(book.delay for book in self.all))
         rows = layout.QUEUE + ring + (sizing.hold if sizing.hold > 1 else 0)
         self.state = State(
             *(np.zeros((count, rows, 0)), np.array(terms, float), np.zeros((count, 6))),
-            *(np.zeros((count, len(ACCOUNTS))), np.zeros((count, ring), bool), np.zeros((4, 0))),
+            *(np.zeros((count, len(ACCOUNTS))), np.zeros((count, ring), bool), NOTHING),
         )
         self.state.accounts[:, EQUITY] = 1.0
         self.state.memory[:, layout.AGE] = np.inf
@@ -95,7 +101,9 @@ class Books:
         state, (bars, slots) = self.state, block.returns.shape
         if slots > len(self._pnl):
             wider = widened(state.weights, slots)
-            self.state = state = state._replace(weights=wider, scratch=np.zeros((4, slots)))
+            self.state = state = state._replace(
+                weights=wider, scratch=np.zeros((SCRATCH_ROWS, slots))
+            )
             self._pnl = widened(self._pnl, slots)
         if len(block.ended):  # so that an old target does not buy one that comes back
             state.weights[:, layout.WANTED :, block.ended] = 0.0
@@ -107,6 +115,8 @@ class Books:
             *(costs.status, paused, len(block.ended) > 0, block.pace, block.stretch, costs.rates),
             *(*self._neutrality.of(block), block.index),
         )
+        if self._risk is not None:
+            self.outlook = self._risk.outlook(block.returns, costs.usual[1:])
         detailed = self._detailed or costs.no_volume is not None or costs.no_spread is not None
         self.report = Report(
             *np.empty((2, len(self.all), bars)),
@@ -121,7 +131,14 @@ class Books:
         if books:
             advance(
                 *(books.start, books.stop, 2 * rows.stop - early, rows.start, targets, given),
-                *(self.state, self.policy, self.moves, self.costs.quotes, self.report),
+                *(
+                    self.state,
+                    self.policy,
+                    self.moves,
+                    self.costs.quotes,
+                    self.outlook,
+                    self.report,
+                ),
             )
 
     def held(self, book: int) -> Floats:
@@ -132,8 +149,10 @@ class Books:
         """The orders still to fill once bar number `bar` of the run has had its fills."""
         ring, due = max(self.all[book].delay, 1), self.state.due[book]
         rows = [(bar + ahead) % ring for ahead in range(1, ring + 1)]
-        orders = [self.state.weights[book, layout.QUEUE + row] for row in rows if due[row]]
-        return [np.where(np.isnan(order), self.held(book), order) for order in orders]
+        books = [self.held(book)]
+        for order in (self.state.weights[book, layout.QUEUE + row] for row in rows if due[row]):
+            books.append(np.where(np.isnan(order), books[-1], order))
+        return books[1:]
 
     def saved(self) -> list[Any]:
         """The real book as it stands."""

@@ -7,12 +7,12 @@ from typing import Any
 import numpy as np
 
 from lagwise.core.arrays import Bools, Ints
-from lagwise.core.decision import Scores, Target
+from lagwise.core.decision import Decision, Scores
 from lagwise.core.plan import Plan
-from lagwise.core.signals import Signal, target_of
+from lagwise.core.signals import Forecasts, Signal, decision_of
 from lagwise.core.study import name_of
 from lagwise.engine.advisers import CloseAdviser, RuleAdviser, adviser_of
-from lagwise.engine.books import Books
+from lagwise.engine.books import CONTROLS, Books
 from lagwise.engine.outcome import Outcome
 from lagwise.engine.placebo import Shuffler, can_shuffle
 from lagwise.engine.roster import Block
@@ -45,8 +45,8 @@ class Desk:
         )
         self._real = adviser_of(plan.strategy, name_of(plan.strategy))
         self._own: dict[int, Adviser] = {}  # of the side books that have parted from the real one
-        for book in books.having("control"):
-            control: Any = getattr(plan.strategy, "control")  # noqa: B009
+        for book in books.having(*CONTROLS):
+            control = getattr(plan.strategy, books.all[book].role)
             self._own[book] = adviser_of(control, name_of(control))
         self._shufflers = [Shuffler(plan.placebo, plan.seed) for _ in range(len(plan.studies) + 1)]
         self._shuffling: str | None = None  # "scores" or "answers", once there are any
@@ -55,19 +55,24 @@ class Desk:
         books = self.books
         books.open(block)
         before, dropped, said = books.held(0).copy(), Dropped(), []
+        forecasts: list[tuple[slice, Forecasts]] = []
         hold, delay = self.plan.sizing.hold, self.plan.execution.delay
         cuts = sorted({0, len(block), *(bar for own in readings for bar in own.changes)})
         for rows in map(slice, *zip(*pairwise(cuts), strict=True)):
             span = Span(block, rows, readings, self._depth, hold, delay, self._directory)
-            said += self._trade(span)
+            signal = self._trade(span)
+            said += self._said(span, signal) if self._detailed else []
+            forecasts += [] if signal.forecasts is None else [(rows, signal.forecasts)]
             dropped += span.dropped
         shuffled = self._shuffling is not None
-        outcome = Outcome(self.plan, block, readings, books, before, dropped, said, shuffled)
+        outcome = Outcome(
+            self.plan, block, readings, books, before, dropped, said, forecasts, shuffled
+        )
         self.ruined = outcome.ruined
         return outcome
 
-    def _trade(self, span: Span) -> list[Target | Scores | None]:
-        """Returns the real book's answers, if events need them."""
+    def _trade(self, span: Span) -> Signal:
+        """Returns the real book's signal."""
         books, waiting = self.books, bool(self._draws) and self._shuffling is None
         may_part = waiting or any(book not in self._own for book in self._ladders)
         earlier = self._real.fork() if may_part else self._real
@@ -82,17 +87,20 @@ class Desk:
             (book for book in self._ladders if book in self._own), self._ladders.stop or 1
         )
         books.run(range(sharing), targets, given, span.rows)
-        for book in (*range(sharing, self._ladders.stop), *books.having("control")):
+        for book in (*range(sharing, self._ladders.stop), *books.having(*CONTROLS)):
             self._run_alone(book, span)
         if waiting:
             self._start_placebo(span, signal, earlier, saved)
         if self._shuffling is not None:
             self._run_placebo(span, signal, given)
-        if not self._detailed:
-            return []
+        return signal
+
+    def _said(self, span: Span, signal: Signal) -> list[Decision]:
+        """The real book's answers, for events."""
+        rows, given = signal.real(*span.shape)[0], _given(signal, span).tolist()
         return self._real.said or [
-            target_of(row, span.names, span.index) if is_given else None
-            for row, is_given in zip(targets[0], given.tolist(), strict=True)
+            decision_of(row, span, self.plan.optimises) if is_given else None
+            for row, is_given in zip(rows, given, strict=True)
         ]
 
     def _run_alone(self, book: int, span: Span, sources: tuple[Ints | None, ...] = ()) -> None:

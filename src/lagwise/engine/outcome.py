@@ -7,9 +7,10 @@ from typing import NamedTuple
 import numpy as np
 
 from lagwise.core.arrays import Bools, Floats
-from lagwise.core.decision import Scores, Target
+from lagwise.core.decision import Decision
 from lagwise.core.events import Decided, Event, Filled, Settled, Trouble, Warned
 from lagwise.core.plan import Plan
+from lagwise.core.signals import Forecasts
 from lagwise.engine.books import Books
 from lagwise.engine.roster import Block
 from lagwise.engine.span import Dropped
@@ -34,6 +35,7 @@ class Outcome:
 
     Attributes:
         bars: how many of the block's bars count. A ruin ends them.
+        forecasts: those of the real book, each with its bars.
         shuffled: whether the placebo's draws have parted from the real book.
     """
 
@@ -45,11 +47,12 @@ class Outcome:
         books: Books,
         before: Floats,
         dropped: Dropped,
-        said: list[Target | Scores | None],
+        said: list[Decision],
+        forecasts: list[tuple[slice, Forecasts]],
         shuffled: bool,
     ) -> None:
         self.plan, self.block, self.readings, self.books = plan, block, readings, books
-        self.report, self.shuffled = books.report, shuffled
+        self.report, self.forecasts, self.shuffled = books.report, forecasts, shuffled
         self._before, self._dropped, self._said = before, dropped, said
         solvent = self.report.accounts[:, EQUITY] > 0.0
         self.ruined = not solvent[-1]

@@ -9,8 +9,10 @@ import pandas as pd
 from lagwise.core.arrays import Floats, Ints
 from lagwise.core.events import ACCOUNTS, COSTS
 from lagwise.core.results.record import Record
+from lagwise.engine.books import CONTROLS
 from lagwise.engine.journals import AnswerJournal, DrawJournal, MishapJournal
 from lagwise.engine.outcome import Outcome
+from lagwise.engine.skill import SkillJournal
 from lagwise.kernels.history import scatter
 from lagwise.kernels.units import EQUITY, NET, TRADING, TURNOVER
 
@@ -44,14 +46,14 @@ class Recorder:
         self._weights = np.zeros((len(times) * detailed, len(columns)))
         self._nets = self._control = np.zeros((0, 0))
         self._mishaps, self._draws = MishapJournal(times), DrawJournal(times, detailed, rates)
-        self._answers = AnswerJournal(times, self._columns)
+        self._answers, self._skill = AnswerJournal(times, self._columns), SkillJournal(times)
 
     def add(self, outcome: Outcome) -> None:
         block, report, books, bars = outcome.block, outcome.report, outcome.books, outcome.bars
         rows, side = slice(block.first, block.first + bars), len(books.all) - outcome.plan.placebo
         if not self.bars:
             self._nets = np.empty((side - 1, len(self._times)))
-            self._control = np.empty((len(books.having("control")), len(self._times)))
+            self._control = np.empty((len(books.having(*CONTROLS)), len(self._times)))
         self.bars, self._last = rows.stop, outcome
         self._ledger[rows], self._nets[:, rows] = report.accounts[:bars], report.net[1:side, :bars]
         self._control[:, rows] = report.gross[side - len(self._control) : side, :bars]
@@ -60,6 +62,7 @@ class Recorder:
         weights = self._weights[rows]
         scatter(report.weights[:bars], block.columns, weights, self._exposure[rows])
         self._mishaps.add(outcome)
+        self._skill.add(outcome)
         if outcome.plan.placebo:
             self._draws.add(outcome, self.start)
         if self._detailed and outcome.readings:
@@ -68,6 +71,7 @@ class Recorder:
     def record(self, periods_per_year: float) -> Record:
         last, times, accounts = self._last, self._times[: self.bars], self._ledger[: self.bars]
         plan, fields = last.plan, self._ladders(times, accounts[:, NET])
+        fields |= self._skill.frames(self.bars, last.block.names)
         if last.shuffled:
             fields |= self._draws.frames(
                 self.bars, (1 + plan.risk_free) ** (1 / periods_per_year) - 1
@@ -94,11 +98,13 @@ class Recorder:
             return {}
         rungs: dict[str, dict[Any, Floats]] = {"delay": {real.delay: net}, "capital": {}}
         rungs["cost"], fields = {real.cost_bps: net}, dict[str, Any]()
+        grosses = iter(self._control)
         for book, returns in zip(side, self._nets[:, : len(times)], strict=False):
-            if book.role == "control":
-                both = {"gross": self._control[0, : len(times)], "net": returns}
-                label = getattr(getattr(plan.strategy, "control", None), "label", "the control")
-                fields = {"unranked": pd.DataFrame(both, times), "control": label}
+            if book.role in CONTROLS:
+                both = pd.DataFrame({"gross": next(grosses)[: len(times)], "net": returns}, times)
+                label = getattr(getattr(plan.strategy, book.role), "label", "the control")
+                is_own = book.role == "own_history"
+                fields |= {"own_history": both} if is_own else {"unranked": both, "control": label}
             else:
                 rung = {"delay": book.delay, "cost": book.cost_bps, "capital": book.capital}
                 rungs[book.role][rung[book.role]] = returns

@@ -1,5 +1,6 @@
 """What a strategy is told: some closes of a block, as one book sees them."""
 
+from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field
 from functools import cached_property, partial
 from typing import Any
@@ -44,6 +45,7 @@ class Span:
         sources: for a placebo's draw, by study, whose answer each slot gets; None for the truth.
         reads: what the strategy has read of the things that differ between books.
         dropped: the first bar, assets and closes of each call to `drop`.
+        memo: what `shared` keeps. The copies made for other books have the same one.
     """
 
     block: Block
@@ -56,6 +58,7 @@ class Span:
     sources: tuple[Ints | None, ...] = ()
     reads: set[str] = field(default_factory=set)
     dropped: Dropped = field(default_factory=list)
+    memo: dict[Hashable, Any] = field(default_factory=dict)
 
     @property
     def shape(self) -> tuple[int, int]:
@@ -114,6 +117,11 @@ class Span:
         slots, columns = self.slots_of(assets), np.full(self.shape[1] + 1, -1)
         columns[slots] = np.arange(len(slots))  # slot -1 lands on the spare
         return by_slot(values, columns[:-1], fill)
+
+    def shared(self, key: Hashable, compute: Callable[[], Any]) -> Any:
+        if key not in self.memo:
+            self.memo[key] = compute()
+        return self.memo[key]
 
     def drop(self, assets: tuple[str, ...], wanted: Bools) -> None:
         self.dropped.append((self.rows.start, assets, wanted))

@@ -19,6 +19,7 @@ Lags = Annotated[int, Field(ge=1, le=256)]
 
 LAGS = 16
 FEWEST_ROWS = 20
+OLDEST = 0.3  # leads drift, so a bar's weight rises from this to 1.7 across the window
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,12 +64,12 @@ def regress(
 ) -> LinearForecast:
     """Fit each asset's outcomes on its own last `lags` returns and on its drivers'.
 
-    Only outcomes that lie wholly in the window are used, and each bar is divided by the asset's
-    volatility. `solver(inputs, outcomes)` gives the slopes of one asset and span, and is called
+    Only outcomes that lie wholly in the window are used. Calm and recent bars count for more.
+    `solver(inputs, outcomes)` gives the slopes of one asset and span, and is called
     again without the drivers for the own-history control. By default all assets are fitted
     together, by ridge regression with penalties chosen from the data.
     """
-    from lagwise.kernels.linear_forecast import all_lagged, inputs_of, lagged, mix
+    from lagwise.kernels.linear_forecast import all_lagged, inputs_of, lagged, mix, weighed
 
     returns, volatility, scales = scaled(window)
     ends = np.arange(lags, len(returns) - horizon.fills[-1] + 1)
@@ -88,10 +89,12 @@ def regress(
     outcomes = horizon.outcomes(window.returns, window.gaps)[lags - 1 :]
     widest, led = CLIP * np.sqrt(horizon.lengths), np.flatnonzero((follows >= 0).any(axis=1))
 
+    recency = np.sqrt(np.linspace(OLDEST, 2 - OLDEST, len(ends)))
+
     def examples() -> Iterator[tuple[Floats, Floats]]:
         for i in led.tolist():
-            trust, own = 1 / volatility[ends - 1, i], lagged(returns, i, ends, stretches)
-            earned = np.multiply(outcomes[:, i], trust[:, None], order="C").clip(-widest, widest)
+            trust, own = recency / volatility[ends - 1, i], lagged(returns, i, ends, stretches)
+            earned = weighed(outcomes[:, i], trust, recency, widest)
             yield inputs_of(own, followed, follows[i], scales[i], trust), earned
 
     own_width = len(stretches) - 1

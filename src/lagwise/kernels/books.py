@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from lagwise.kernels import ledger, portfolio, sums
+from lagwise.kernels import ledger, portfolio, positions, sums
 from lagwise.kernels.jit import Bools, Floats, inner
 from lagwise.kernels.layout import (
     CAPPED,
@@ -20,6 +20,7 @@ from lagwise.kernels.layout import (
     TRADES,
     UNSCALED,
     Moves,
+    Outlook,
     Policy,
     Quotes,
     Report,
@@ -40,6 +41,7 @@ def advance(
     policy: Policy,
     moves: Moves,
     quotes: Quotes,
+    outlook: Outlook | None,
     report: Report,
 ) -> None:
     """Run books `first` to `stop` until they have done `until` half bars of the block.
@@ -47,7 +49,7 @@ def advance(
     The first half of a bar earns its returns and fills what is due. The second takes the target
     and places the order, which a book with no delay fills at once. `targets` has shape (books,
     bars, slots), or a single book's that all of these share, and starts at bar `offset`, as `given`
-    does. Book 0 is the real one.
+    does. Given an `outlook`, they are expected returns. Book 0 is the real one.
     """
     scratch, detailed = state.scratch, report.details.shape[1] > 0
     for number in range(first, stop):
@@ -78,14 +80,22 @@ def advance(
             solvent = account[EQUITY] > 0.0 and growth > 0.0
             if closing and solvent:
                 at = bar - offset
-                ordered, capped = portfolio.place(
-                    book, memory, own[at], given[at], policy, moves, bar, scratch, order
-                )
+                if outlook is None:  # known when compiling, so each kind of plan has its own loop
+                    ordered, capped = portfolio.place(
+                        book, memory, own[at], given[at], policy, moves, bar, scratch, order
+                    )
+                else:
+                    ordered, equity = given[at], growth * account[EQUITY]
+                    capped = ordered and positions.place(
+                        book, memory, terms, due, equity, own[at], policy, moves, quotes,
+                        outlook, bar, scratch, order,
+                    )  # fmt: skip
                 due[row] |= ordered
                 if real and ordered:
                     report.flags[bar, ORDERED], report.flags[bar, CAPPED] = True, capped
                     if detailed:
-                        sums.scale(order, 1.0, report.details[ORDERS, bar])
+                        shown = report.details[ORDERS, bar]
+                        portfolio.after_orders(book, due, ring, row, ring, shown)
 
             if solvent and closing == (delay == 0):
                 if real and detailed:

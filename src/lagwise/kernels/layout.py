@@ -23,7 +23,8 @@ class State(NamedTuple):
         weights: shape (books, rows, slots), as fractions of equity.
         terms: what sets each book apart.
         memory: `AGE` is the bars since the last target. `SQUARES`, `WEIGHT` and `SAMPLES` make the
-            estimate of volatility. `DONE` counts the half bars of this block that have been run.
+            estimate of volatility, or of the promise of expected returns.
+            `DONE` counts the half bars of this block that have been run.
         accounts: of the current bar.
         due: whether each row of the queue holds an order. NaN in an order leaves an asset alone.
     """
@@ -48,6 +49,23 @@ class Policy(NamedTuple):
     band: float
     max_weight: float
     at_open: bool
+    long_only: bool
+
+
+class Outlook(NamedTuple):
+    """What expected returns are weighed against, by bar and slot, as known at that bar's close.
+
+    Attributes:
+        volatility: NaN while it is unknown. The other arrays are always finite.
+        own: the variance that the common factor leaves. `loadings` are on that factor.
+        usual: the value that a bar usually trades.
+    """
+
+    volatility: Floats
+    own: Floats
+    loadings: Floats
+    usual: Floats
+    vol_target: float
 
 
 class Quotes(NamedTuple):

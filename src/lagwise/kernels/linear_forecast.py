@@ -59,6 +59,21 @@ def inputs_of(own: Floats, baskets: Floats, follows: Ints, scale: float, weights
 
 
 @kernel
+def weighed(outcomes: Floats, weights: Floats, recency: Floats, widest: Floats) -> Floats:
+    """Weighted and clipped, less their mean: a drift is no lead, and slopes must not learn it."""
+    out, squares = np.empty(outcomes.shape), max((weights * weights).sum(), 1e-300)
+    for span in range(len(widest)):
+        mean = 0.0
+        for t in range(len(out)):
+            most = widest[span] * recency[t]
+            out[t, span] = min(max(outcomes[t, span] * weights[t], -most), most)
+            mean += out[t, span] * weights[t] / squares
+        for t in range(len(out)):
+            out[t, span] -= mean * weights[t]
+    return out
+
+
+@kernel
 def add_products(sums: Floats, inputs: Floats, outcomes: Floats) -> None:
     """sums[span, t] += outcomes[t, span] * inputs[t]."""
     for span in range(len(sums)):

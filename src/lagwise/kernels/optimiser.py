@@ -66,6 +66,18 @@ def optimise(problem: Problem, out: Floats) -> None:
             toll = (low + high) / 2 if high < math.inf else 2 * low + 1e-4
 
 
+@vectorised
+def best_squared_sharpe(expected: Floats, own: Floats, loadings: Floats) -> float:
+    """Of one bar, with no costs or limits: expected' inverse(covariance) expected, by Woodbury."""
+    alone = shared = weight = 0.0
+    for i in range(len(expected)):
+        trust = 1 / own[i]
+        alone += expected[i] * expected[i] * trust
+        shared += expected[i] * loadings[i] * trust
+        weight += loadings[i] * loadings[i] * trust
+    return alone - shared * shared / (1 + weight)
+
+
 @_plain
 def _balance(
     problem: Problem, has_impact: bool, price: float, toll: float, out: Floats

@@ -3,11 +3,13 @@
 import numpy as np
 
 from lagwise.kernels import sums
-from lagwise.kernels.jit import Floats, inlined, inner
+from lagwise.kernels.jit import Bools, Floats, inlined, inner
 from lagwise.kernels.layout import (
     AGE,
+    HELD,
     LOWER,
     NEWER,
+    QUEUE,
     SAMPLES,
     SQUARES,
     UNSCALED,
@@ -45,7 +47,9 @@ def place(
     order: Floats,
 ) -> tuple[bool, bool]:
     """Fill in `order`. Returns whether there is one, and whether the cap on leverage cut it."""
-    unscaled, limited = book[UNSCALED], len(moves.groups) > 0 or policy.max_weight < np.inf
+    unscaled = book[UNSCALED]
+    shaped = len(moves.groups) > 0 or policy.long_only
+    limited = shaped or policy.max_weight < np.inf
     memory[AGE] = 0.0 if given else memory[AGE] + 1.0
     moving = memory[AGE] < policy.hold
     if policy.hold > 1:
@@ -58,8 +62,8 @@ def place(
         unscaled = target
     if not (moving or policy.vol_target):
         return False, False
-    if moving and len(moves.groups):  # before scaling, so that the volatility is the neutral book's
-        _limit(unscaled, np.inf, moves, bar, scratch)
+    if moving and shaped:  # before scaling, so that the volatility is that of the book as held
+        _limit(unscaled, np.inf, policy.long_only, moves, bar, scratch)
     factor = 1.0
     if policy.vol_target:
         factor, root = 0.0, np.sqrt(moves.pace[bar])
@@ -69,8 +73,19 @@ def place(
     most = policy.max_leverage / sums.size(unscaled)
     sums.scale(unscaled, min(factor, most), order)
     if limited:
-        _limit(order, policy.max_weight, moves, bar, scratch)
+        _limit(order, policy.max_weight, policy.long_only, moves, bar, scratch)
     return True, most < factor * (1.0 - 1e-12)
+
+
+@inner
+def after_orders(book: Floats, due: Bools, ring: int, now: int, count: int, out: Floats) -> None:
+    """The book once the orders in the `count` rows of the queue after row `now` have filled."""
+    sums.scale(book[HELD], 1.0, out)
+    for ahead in range(1, count + 1):
+        row = (now + ahead) % ring
+        for slot in range(len(out) if due[row] else 0):
+            wanted = book[QUEUE + row, slot]
+            out[slot] = wanted if wanted == wanted else out[slot]
 
 
 @inner
@@ -102,11 +117,13 @@ def _add(values: Floats, totals: Floats) -> None:
 
 
 @inner
-def _limit(weights: Floats, most: float, moves: Moves, bar: int, scratch: Floats) -> None:
+def _limit(
+    weights: Floats, most: float, long_only: bool, moves: Moves, bar: int, scratch: Floats
+) -> None:
     lower, upper, index = scratch[LOWER], scratch[UPPER], moves.index
     for slot in range(len(weights)):
         upper[slot] = np.inf if slot == index else most
-        lower[slot] = -upper[slot]
+        lower[slot] = 0.0 if long_only else -upper[slot]
     within(weights, lower, upper, hedge_ratio(weights, index) if index >= 0 else 0.0, moves, bar)
 
 

@@ -7,8 +7,10 @@ from typing import cast
 import numpy as np
 
 from lagwise.core.results.record import Appraisal, Definition
+from lagwise.metrics.capacity import capacity
 from lagwise.metrics.estimate import Estimate
 from lagwise.metrics.evidence import Evidence
+from lagwise.metrics.forecasts import against_own_history, skill
 from lagwise.metrics.performance import Figure
 from lagwise.metrics.run import Figures, against_control, against_index, trading
 from lagwise.metrics.sharpe import Returns, varies
@@ -16,7 +18,10 @@ from lagwise.metrics.verdict import sentences
 from lagwise.metrics.wording import doubts_in, joined
 
 # Each gives figures by key, with their definitions; or none, for a run that it does not concern.
-FIGURES: tuple[Callable[[Evidence], Figures], ...] = (trading, against_index, against_control)
+FIGURES: tuple[Callable[[Evidence], Figures], ...] = (
+    *(trading, against_index, against_control),
+    *(skill, against_own_history, capacity),
+)
 
 PAPER_VOLATILITY = 0.15
 PAPER_FIGURES = (
@@ -44,6 +49,7 @@ def appraise(run: Evidence) -> Appraisal:
         placebo_sharpes=tuple(run.draws.tolist()),
         sharpe_by_delay=run.by_delay,
         sharpe_by_cost=run.sharpes(run.record.by_cost),
+        sharpe_by_capital=run.by_capital,
         doubts=doubts_in(said),
     )
 

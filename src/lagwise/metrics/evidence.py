@@ -32,6 +32,7 @@ class Evidence:
         method: what the placebo puts to the test, as the verdict calls it.
         closes_apart: gives the assets that close earlier than others. It may be slow.
         costed: whether costs and trades are known, as they are not for returns from elsewhere.
+        unlimited: whether fills could be of any size.
     """
 
     record: Record
@@ -40,6 +41,7 @@ class Evidence:
     method: str = "detector"
     closes_apart: Callable[[], tuple[str, ...]] = tuple
     costed: bool = True
+    unlimited: bool = False
 
     @cached_property
     def ledger(self) -> pd.DataFrame:
@@ -58,6 +60,16 @@ class Evidence:
         """The net returns of the plainer rule that ran beside this one."""
         unranked = self.record.unranked
         return None if unranked.empty else self.returns(self.record.invested(unranked)["net"])
+
+    @cached_property
+    def own_history(self) -> Returns | None:
+        """The net returns of the same rule on each traded asset's own past."""
+        own = self.record.own_history
+        return None if own.empty else self.returns(self.record.invested(own)["net"])
+
+    @cached_property
+    def by_capital(self) -> dict[float, float]:
+        return self.sharpes(self.record.by_capital)
 
     @cached_property
     def gap(self) -> Estimate | None:
@@ -98,7 +110,7 @@ class Evidence:
         """The share of the bars through which something was held."""
         if self.record.exposure.empty or not (bars := len(self.ledger)):
             return math.nan
-        return np.count_nonzero(self.record.exposure.to_numpy()[-bars - 1 : -1]) / bars
+        return int(np.count_nonzero(self.record.exposure.to_numpy()[-bars - 1 : -1])) / bars
 
     @cached_property
     def measured(self) -> dict[str, float]:

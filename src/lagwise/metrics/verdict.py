@@ -5,8 +5,10 @@ from collections.abc import Callable
 
 from lagwise.core.clock import stamp
 from lagwise.core.errors import some
+from lagwise.metrics.capacity import size
 from lagwise.metrics.estimate import LEVEL, MIN_BARS
 from lagwise.metrics.evidence import Evidence
+from lagwise.metrics.forecasts import lead, own_history
 from lagwise.metrics.placebo import standing
 from lagwise.metrics.wording import Sentence, gap_text, is_borderline, p_text, placebo_clause
 
@@ -15,7 +17,10 @@ MOSTLY = 0.5  # of the bars, or of a Sharpe ratio
 
 def sentences(run: Evidence) -> list[Sentence]:
     if reason := untestable(run):
-        return [Sentence(reason, "untested")]
+        return [
+            *filter(None, [None if run.record.ruined else lead(run)]),
+            Sentence(reason, "untested"),
+        ]
     return [sentence for say in SENTENCES if (sentence := say(run))]
 
 
@@ -102,7 +107,7 @@ def no_placebo(run: Evidence) -> Sentence | None:
 
 # What limits a result whether it stands alone or is the best of a search.
 CAVEATS: tuple[Callable[[Evidence], Sentence | None], ...] = (same_close, uninvested, no_placebo)
-SENTENCES = (untradable, earnings, control, *CAVEATS)
+SENTENCES = (untradable, lead, earnings, own_history, control, size, *CAVEATS)
 
 _TRY_LATER = "Try execution.delay = 1."
 

@@ -12,7 +12,7 @@ from lagwise.core.errors import OptionError, PluginError, suggest
 from lagwise.core.options import checked, option_types
 from lagwise.plugins.specs import HOOKS, plugin_manager
 
-BUILT_IN = ("detectors", "clusterers", "allocators", "strategies", "metrics")
+BUILT_IN = ("detectors", "forecasters", "clusterers", "allocators", "strategies", "metrics")
 
 
 class Entry(NamedTuple):

@@ -2,11 +2,20 @@
 
 import pluggy
 
-from lagwise.core.protocols import Allocator, Clusterer, Detector, Metric, Ranker, Strategy
+from lagwise.core.protocols import (
+    Allocator,
+    Clusterer,
+    Detector,
+    Forecaster,
+    Metric,
+    Ranker,
+    Strategy,
+)
 
 HOOKS: dict[type, str] = {
     Detector: "lagwise_detectors",
     Ranker: "lagwise_rankers",
+    Forecaster: "lagwise_forecasters",
     Clusterer: "lagwise_clusterers",
     Allocator: "lagwise_allocators",
     Strategy: "lagwise_strategies",

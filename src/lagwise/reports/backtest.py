@@ -8,6 +8,7 @@ from lagwise.reports.page import Page
 from lagwise.reports.sections import headline, sources
 from lagwise.reports.sections.allocation import allocation
 from lagwise.reports.sections.book import latest_book
+from lagwise.reports.sections.forecasts import forecasts
 from lagwise.reports.sections.lead_lag import lead_lag
 from lagwise.reports.sections.performance import performance
 from lagwise.reports.sections.trading import trading
@@ -31,6 +32,7 @@ def backtest_page(record: Record, appraisal: Appraisal, provenance: Provenance) 
         latest_book(record),
         performance(record, appraisal, provenance, "Net"),
         trading(record, appraisal, provenance),
+        forecasts(record, appraisal),
         lead_lag(record, provenance),
         allocation(record, provenance),
         Section("The record", [sources.metrics(appraisal, note), *origin]),

@@ -7,14 +7,16 @@ from typing import Any
 
 import pandas as pd
 
-from lagwise.core.errors import OptionError
+from lagwise.core.errors import OptionError, suggest
 from lagwise.data.market import Market
 from lagwise.data.options import FILE_OPTIONS, DataOptions
 from lagwise.data.read import read_market
 from lagwise.data.simulated.lagged_factors import LaggedFactors
+from lagwise.data.simulated.partial_leads import PartialLeads
 from lagwise.plugins.registry import Registry
 
 EXAMPLE = "sp500"
+MODELS = {"lagged-factors": LaggedFactors, "partial-leads": PartialLeads}
 
 
 def anchored(data: Mapping[str, Any], folder: Path) -> dict[str, Any]:
@@ -32,10 +34,10 @@ def resolved(data: Mapping[str, Any], registry: Registry) -> dict[str, Any]:
     """The table checked, with every default spelt out."""
     options = dict(data)
     if "simulate" in options and "path" not in options:
-        model = registry.make(LaggedFactors, options.pop("simulate"), "data.simulate")
+        name, model = _model(options.pop("simulate"), registry)
         for key in options:
             raise OptionError(f"data.{key} applies to a file, but this market is simulated.")
-        return {"simulate": registry.describe(model)}
+        return {"simulate": {"model": name, **registry.describe(model)}}
     options.pop("simulate", None)
     path, example = options.pop("path", None), options.pop("example", None)
     described = registry.describe(DataOptions.of(options))
@@ -51,11 +53,22 @@ def resolved(data: Mapping[str, Any], registry: Registry) -> dict[str, Any]:
 def market_of(data: Mapping[str, Any], registry: Registry) -> Market:
     options = resolved(data, registry)
     if "simulate" in options:
-        market: Market = registry.make(LaggedFactors, options["simulate"]).market()
+        market: Market = _model(options["simulate"], registry)[1].market()
         return market
     if options.pop("example", None):
         return replace(read_market(_example_prices(), **options), name="skfolio's 20 US stocks")
     return read_market(options.pop("path"), **options)
+
+
+def _model(table: Any, registry: Registry) -> tuple[str, Any]:
+    """The simulator that a [data.simulate] table names, made with its other keys."""
+    name = "lagged-factors"
+    if isinstance(table, Mapping):
+        table = dict(table)
+        name = str(table.pop("model", name))
+    if name not in MODELS:
+        raise OptionError(f'data.simulate.model is "{name}". {suggest(name, MODELS)}')
+    return name, registry.make(MODELS[name], table, "data.simulate")
 
 
 def _example_prices() -> pd.DataFrame:

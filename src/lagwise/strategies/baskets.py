@@ -11,7 +11,7 @@ from lagwise.core.arrays import Floats, Ints
 from lagwise.core.clock import Schedule
 from lagwise.core.options import Fraction, Options, Positive
 from lagwise.core.protocols import Detector, Ranker
-from lagwise.core.signals import BlockRule, Closes, Findings, Signal, Weights
+from lagwise.core.signals import BlockRule, Closes, Findings, OwnHistory, Signal, Weights
 from lagwise.core.study import Length, Ranked, RowSum, Study
 
 
@@ -58,7 +58,12 @@ class LeadLagBaskets(Options, BlockRule):
     def control(self) -> "Unranked":
         return Unranked(self)
 
-    def signal(self, closes: Closes) -> Signal:
+    @property
+    def own_history(self) -> BlockRule:
+        return OwnHistory(self)
+
+    def signal(self, closes: Closes, own: bool = False) -> Signal:
+        """If `own`, the traded basket follows its own trend."""
         from lagwise.kernels.scores import baskets
 
         (found,) = closes.studies
@@ -70,7 +75,7 @@ class LeadLagBaskets(Options, BlockRule):
         if self.trade != "leaders":
             laggers = baskets(scores, ordered, self.laggers, -1.0)
             traded = laggers if self.trade == "laggers" else (leaders + laggers) / 2
-        return self.following(closes, found, leaders, traded)
+        return self.following(closes, found, traded if own else leaders, traded)
 
     def following(self, closes: Closes, found: Findings, watched: Floats, traded: Floats) -> Signal:
         """Trade one basket on the trend of another. Each has a row per answer."""

@@ -12,7 +12,7 @@ from lagwise.core.clock import Schedule
 from lagwise.core.errors import OptionError
 from lagwise.core.options import Options, Positive
 from lagwise.core.protocols import Detector
-from lagwise.core.signals import BlockRule, Closes, Findings, Signal, Weights
+from lagwise.core.signals import BlockRule, Closes, Findings, OwnHistory, Signal, Weights
 from lagwise.core.study import Length, Study, name_of
 
 _NONE_OPPOSED = seal(np.zeros((0, 0), bool))
@@ -51,7 +51,12 @@ class LeadLagFollow(Options, BlockRule):
     def studies(self) -> tuple[Study, ...]:
         return (Study(self.detector, self.window, self.every, self.excess, self.clip),)
 
-    def signal(self, closes: Closes) -> Signal:
+    @property
+    def own_history(self) -> BlockRule:
+        return OwnHistory(self)
+
+    def signal(self, closes: Closes, own: bool = False) -> Signal:
+        """If `own`, each follower repeats its own returns, at the lags of its leaders."""
         (found,) = closes.studies
         if found is None:
             return Weights(np.zeros(closes.shape))
@@ -59,7 +64,7 @@ class LeadLagFollow(Options, BlockRule):
             self._require_bars(answer.unit)
         hedge = closes.index if self.hedge and not self.market_neutral else -1
         first = closes.delay + 1
-        return _Echo(self, found, first, first + closes.hold - 1, hedge)
+        return _Echo(self, found, first, first + closes.hold - 1, hedge, own)
 
     def _require_bars(self, unit: str) -> None:
         if unit != "bars":
@@ -79,6 +84,7 @@ class _Echo(Signal):
     first: int
     last: int
     hedge: int
+    own: bool
 
     def deal(self, sources: Ints, rows: slice) -> Floats:
         from lagwise.kernels.follow import forecast
@@ -89,6 +95,8 @@ class _Echo(Signal):
         column_of = np.empty(sources.shape[1], np.int64)
         for close, (number, end) in enumerate(zip(found.latest[rows], ends[rows], strict=True)):
             starts, leaders, lags = _leads(found.answers[number], longest)
+            if self.own:
+                leaders, lags = np.repeat(np.arange(len(starts) - 1), np.diff(starts)), np.abs(lags)
             slots = found.slots[number]
             column_of[slots] = np.arange(len(slots))
             recent = returns[end - math.ceil(np.abs(lags).max(initial=0)) : end].take(slots, 1)

@@ -33,6 +33,12 @@ class Record:
         by_capital: net returns, a column per starting capital.
         parts: gross returns, a column per part of a blend.
         unranked: `gross` and `net` of the control: the rule with no ranking, or equal weight.
+        own_history: the same of the rule on each traded asset's own past, in place of its leaders'.
+        skill_by_bar: forecasts against the first return that they earned, as the sums that
+            `core.results.skill` names. `skill_by_asset` has a row per asset.
+        skill_by_horizon: the same with a row per span of the forecast's horizon.
+        calibration: the `count` of forecasts, and the sums of `forecast` and `realised` returns
+            over the whole horizon, in rising bins of the forecast.
         scores: a row per refresh of the study; NaN where an asset was not eligible.
         labels: the same for clusters; -1 where an asset was in none.
         risk: the same for an allocator's shares of variance.
@@ -67,6 +73,11 @@ class Record:
     by_capital: pd.DataFrame = field(default_factory=pd.DataFrame)
     parts: pd.DataFrame = field(default_factory=pd.DataFrame)
     answers: Mapping[str, pd.DataFrame] = field(default_factory=dict)
+    own_history: pd.DataFrame = field(default_factory=pd.DataFrame)
+    skill_by_bar: pd.DataFrame = field(default_factory=pd.DataFrame)
+    skill_by_asset: pd.DataFrame = field(default_factory=pd.DataFrame)
+    skill_by_horizon: pd.DataFrame = field(default_factory=pd.DataFrame)
+    calibration: pd.DataFrame = field(default_factory=pd.DataFrame)
 
     def invested(self, returns: pd.DataFrame) -> pd.DataFrame:
         """The bars that metrics cover: those after the first fill, whose cost joins the first."""
@@ -101,6 +112,7 @@ class Appraisal:
         placebo_sharpes: the gross Sharpe ratio of each draw.
         sharpe_by_delay: net Sharpe ratio by delay in bars.
         sharpe_by_cost: net Sharpe ratio by cost in basis points.
+        sharpe_by_capital: net Sharpe ratio by starting capital, within the volume traded.
         doubts: the verdict's sentences that speak against the result, by a fixed word such as
             "placebo", "borderline", "inverted", "uninvested", "fill" or "untradable".
     """
@@ -114,6 +126,7 @@ class Appraisal:
     sharpe_by_delay: Mapping[int, float] = field(default_factory=dict)
     sharpe_by_cost: Mapping[float, float] = field(default_factory=dict)
     doubts: Mapping[str, str] = field(default_factory=dict)
+    sharpe_by_capital: Mapping[float, float] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)

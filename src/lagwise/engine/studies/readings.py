@@ -90,7 +90,7 @@ class Readings:
         return Findings(
             *([reading.answer for reading in own], [reading.slots for reading in own]),
             *(latest - numbers.start, np.arange(rows.start, rows.stop) - self.at[latest]),
-            *(stacked, lambda bars: self.recent(rows, bars, depth)),
+            *(stacked, lambda bars: self.recent(rows, bars, depth), self._past.entered[rows]),
         )
 
     @cached_property

@@ -105,7 +105,10 @@ def evidence_of(record: Record, plan: Plan, market: Market, registry: Registry |
         (word for option, word in tested.items() if hasattr(plan.strategy, option)), "signal"
     )
     apart = partial(_closes_apart, market)
-    return evidence_for(record, plan.risk_free, registry, method=method, closes_apart=apart)
+    unlimited = plan.execution.max_participation is None
+    return evidence_for(
+        record, plan.risk_free, registry, method=method, closes_apart=apart, unlimited=unlimited
+    )
 
 
 def evidence_in(result: Result) -> Evidence:
