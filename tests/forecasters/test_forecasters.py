@@ -7,7 +7,7 @@ import pytest
 from lagwise.core.errors import DataError, OptionError
 from lagwise.core.forecast import Forecast, Horizon
 from lagwise.core.window import Window
-from lagwise.detectors import CCF, DTWKMedoids, LevyArea
+from lagwise.detectors import CCF, DTWKMedoids
 from lagwise.forecasters import FactorRidge, FromLeaders, factors, regress
 
 NEXT = Horizon((0, 1, 2))
@@ -46,7 +46,7 @@ def test_an_outcome_runs_from_one_fill_to_the_next():
         FromLeaders(["A", "D"]),
         FromLeaders({"B": "A", "C": ["A"], "E": {"D": 2}, "absent": "A"}),
         FromLeaders(pd.DataFrame({"Leader": ["A", "A", "D"], "Follower": ["B", "C", "E"]})),
-        FromLeaders(LevyArea(), window=3_000),
+        FromLeaders(CCF()),
     ],
 )
 def test_planted_slopes_are_found(forecaster):

@@ -19,6 +19,7 @@ from lagwise.forecasters.drivers import Drivers, scaled
 from lagwise.forecasters.links import links_of
 from lagwise.forecasters.regression import LAGS, Lags, regress
 
+KINSHIP_LAGS = 8
 MOST_NAMED = 50  # each named leader adds slopes for every asset
 
 
@@ -34,7 +35,7 @@ class FromLeaders(Options):
         links: each follower's leaders, averaged into one basket. A mapping from follower to
             leaders, or a frame, CSV or Parquet file with the columns leader, follower and
             optionally weight.
-        detector: finds each asset's leaders at every fit. They are averaged into one basket.
+        detector: finds each asset's leaders at every fit. They too make one basket.
         window: the latest bars of the fit's window, at most, that the detector sees.
         lags: the bars of the past that a forecast rests on.
     """
@@ -106,9 +107,16 @@ class FromLeaders(Options):
         return Drivers(weights / scaled(window).scales, follows)
 
     def _detected(self, detector: Detector, window: Window) -> Floats:
-        """How much i counts among the leaders of j. A longer lag is not a stronger lead."""
+        """How much i counts among the leaders of j.
+
+        The detector says who leads. But it also orders strangers, which would drown a true leader,
+        so each counts by the most of the follower's variance that it explains at any short lag.
+        """
         found = detect(detector, window.mapped(lambda returns: returns[-self.window :]))
-        strength = np.maximum(found.matrix, 0) * found.measured_pairs()
-        if found.unit == "bars":
-            strength = np.sign(strength)
-        return strength if found.opposed is None else np.where(found.opposed, -strength, strength)
+        returns, volatility, _ = scaled(window)
+        units = returns[:, :-1] / volatility[:, :-1]
+        weights = np.zeros(found.matrix.shape)
+        for lag in range(min(self.lags, KINSHIP_LAGS) + 1):
+            np.maximum(weights, np.square(units[: len(units) - lag].T @ units[lag:]), out=weights)
+        weights *= (found.matrix > 0) & found.measured_pairs()
+        return weights if found.opposed is None else np.where(found.opposed, -weights, weights)
