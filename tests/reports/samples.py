@@ -65,7 +65,8 @@ def walked():
 
 def held(weight):
     weights = pd.DataFrame({"A": float(weight)}, returns().index)
-    return lw.backtest(lw.Plan(lw.strategies.GivenWeights(weights)), market())
+    given = lw.Plan(lw.strategies.GivenWeights(weights), lw.Sizing(max_leverage=100))
+    return lw.backtest(given, market())
 
 
 def hourly():

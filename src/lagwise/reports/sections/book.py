@@ -25,7 +25,7 @@ def latest_book(record: Record) -> Section:
     weights = record.weights.iloc[-1] if len(record.weights) else pd.Series(dtype=float)
     held = weights[weights.abs() > 0].sort_values(key=abs, ascending=False, kind="stable")
     if record.ruined or held.empty:
-        why = ": the run was ruined" * record.ruined
+        why = ": the run was ruined" if record.ruined else ""
         return Section("Latest book", [Verdict(f"Nothing is held on {when}{why}.")])
     long, short = held[held > 0], held[held < 0]
     tiles = [

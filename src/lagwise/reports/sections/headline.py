@@ -77,7 +77,7 @@ def verdict(record: Record, appraisal: Appraisal) -> Verdict:
 
 def earnings(record: Record, appraisal: Appraisal) -> Tiles:
     """After a ruin or a few bars, a fine Sharpe ratio in large type would belie the verdict."""
-    idle = ("time_invested",) * (appraisal.metrics.get("time_invested", 1.0) < MOSTLY)
+    idle = ("time_invested",) if appraisal.metrics.get("time_invested", 1.0) < MOSTLY else ()
     untested = record.ruined or len(record.invested(record.ledger)) < MIN_BARS
     keys = (*_UNTESTED, *idle) if untested else (*_TESTED[:4], *idle, *_TESTED[4:])
     return tiles(appraisal, keys, 6 + len(idle), traded="turnover" in appraisal.metrics)
