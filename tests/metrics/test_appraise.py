@@ -95,6 +95,7 @@ def test_a_short_that_loses_more_than_its_equity_loses_all_of_it():
 
 def test_the_quick_metrics_are_the_appraisals(result):
     assert result.metrics == pytest.approx(result.appraisal.metrics, abs=0, rel=0, nan_ok=True)
+    assert set(map(type, result.metrics.values())) == {float}
 
 
 def test_a_result_shows_its_verdict_and_main_figures(result):
