@@ -9,6 +9,7 @@ import pandas as pd
 
 from lagwise.core.arrays import Floats, Ints
 from lagwise.core.errors import OptionError, some, suggest
+from lagwise.data.options import setting
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,7 +72,10 @@ class Ticks:
 
     def __getitem__(self, name: str) -> TickSeries:
         if name not in self.series:
-            raise OptionError(f'"{name}" is not among the ticks. {suggest(name, self.names)}')
+            hint = suggest(name, self.names)
+            if str(name).rpartition(".")[0] in self.series:
+                hint += f" For a series on each venue, set {setting('by_venue', True)}."
+            raise OptionError(f'"{name}" is not among the ticks. {hint}')
         return self.series[name]
 
     def __repr__(self) -> str:

@@ -49,6 +49,9 @@ def test_an_opposite_move_keeps_its_direction(late):
     found, plain = tick_pair(inverse, "X", "Y"), tick_pair(late, "X", "Y")
     assert found.leads
     assert (found.lag, found.beta) == (plain.lag, pytest.approx(-plain.beta))
+    ranked = tick_leaders(inverse)
+    assert ranked.leaders == ["X"]
+    assert any("against its leader: X and Y" in note for note in ranked.notes)
 
 
 @pytest.mark.parametrize("beta", [0.3, -0.3])
@@ -98,6 +101,7 @@ def test_options_set_the_period_the_horizon_and_the_cost(late):
     ("follower", "options", "message"),
     [
         ("Z", {}, '"Z" is not among the ticks.*X, Y'),
+        ("Y.N", {}, "by_venue=True"),
         ("X", {}, 'both "X"'),
         ("Y", {"max_lag": 5}, "max_lag.*with its unit"),
         ("Y", {"max_lag": "0.5"}, "max_lag.*with its unit"),

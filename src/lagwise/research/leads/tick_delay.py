@@ -9,8 +9,9 @@ from lagwise.kernels.hayashi_yoshida import shifted_covariances
 from lagwise.research.leads.tick_paths import Path, rounded_down
 
 STEPS = 100  # lags on each side of zero, at least
+FIRST_STEPS = 15  # the search starts coarse, where the bounce of single prints matters least
 HORIZONS = 3  # a delay is sought up to this many times the horizon that shows it best
-BAD_PRINT = 50.0  # mean moves; a greater one is cut down to this
+BAD_PRINT = 20.0  # mean moves; a greater one is cut down to this
 _WHOLE = np.zeros(0, np.int64)
 
 
@@ -19,23 +20,23 @@ def reach_of(horizon: int, max_lag: int | None) -> int:
 
 
 def delay(leader: Path, follower: Path, sign: float, reach: int) -> int:
-    """The lag up to `reach` with the greatest covariance of that sign, to about 1%.
+    """The lag up to `reach` whose covariance is the greatest in size, to about 1%.
 
     The peak is not above zero where most of a move is shared at once, and only the rest comes
     late. The delay is then the lag by which half of the curve's excess over its other side is in.
     """
     finest = _resolution(leader, follower)
-    step = _step(reach / STEPS, finest)
+    step = _step(reach / FIRST_STEPS, finest)
     side = reach // step
     sums = sign * _covariances(leader, follower, step, -side, side)
-    peak = step * (int(sums.argmax()) - side)
+    peak = step * (int(np.abs(sums).argmax()) - side)
     excess = (sums - sums[::-1])[side:].cumsum()
     halfway = step * int((excess >= excess.max() / 2).argmax())
     while step > max(finest, abs(peak) // STEPS):
         low, high = peak - 2 * step, min(peak + 2 * step, reach)
         step = _step(step / 10, finest)
-        sums = sign * _covariances(leader, follower, step, low // step, high // step)
-        peak = step * (low // step + int(sums.argmax()))
+        sums = _covariances(leader, follower, step, low // step, high // step)
+        peak = step * (low // step + int(np.abs(sums).argmax()))
     return peak if peak > 0 else halfway
 
 

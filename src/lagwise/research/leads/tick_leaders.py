@@ -17,7 +17,7 @@ from lagwise.core.threads import cores, single_threaded
 from lagwise.data.options import setting
 from lagwise.data.ticks import Ticks
 from lagwise.metrics.sign_flips import family_wise
-from lagwise.research.leads.ranking import verdict
+from lagwise.research.leads.ranking import in_order, verdict
 from lagwise.research.leads.tick_delay import delay, reach_of
 from lagwise.research.leads.tick_direction import LEAST_TURNS, Contest, Turns
 from lagwise.research.leads.tick_paths import (
@@ -35,11 +35,15 @@ MOST_SERIES = 300  # every pair is compared
 
 
 class _Match(NamedTuple):
-    """One pair's `Contest`, and the seconds by which the first is ahead if that is significant."""
+    """One pair's `Contest`, and the seconds by which the first is ahead if that is significant.
+
+    `opposite` says that the follower then moves against its leader.
+    """
 
     horizons: Ints
     scores: Floats
     seconds: float
+    opposite: bool
 
 
 def tick_leaders(
@@ -69,11 +73,13 @@ def tick_leaders(
 
     totals: dict[tuple[str, int], Floats] = defaultdict(lambda: np.zeros(len(edges) + 1))
     matrix = pd.DataFrame(np.nan, list(paths), list(paths))
+    opposites: list[str] = []
     with single_threaded(), ThreadPoolExecutor(given.workers or cores()) as pool:
         for done, match in enumerate(pool.map(play, pairs), 1):
             one, other = pairs[done - 1]
             if match is not None:
                 matrix.loc[one, other], matrix.loc[other, one] = match.seconds, 0 - match.seconds
+                opposites += [f"{one} and {other}"] * match.opposite
                 for horizon, scores in zip(match.horizons, match.scores, strict=True):
                     totals[one, horizon] += scores
                     totals[other, horizon] -= scores
@@ -102,7 +108,7 @@ def tick_leaders(
         alpha=given.alpha,
         verdict=verdict(table, len(edges) + 1, given.alpha),
         title=ticks.name or "ticks",
-        notes=(*_notes(ticks, table, longest), CLOCKS),
+        notes=(*_notes(ticks, table, longest, opposites), CLOCKS),
     )
 
 
@@ -132,7 +138,7 @@ def _match(one: Path, other: Path, edges: Ints, longest: int, given: Arguments) 
     if found.p_value <= given.alpha:
         reach = reach_of(int(contest.horizons[found.at]), given.max_lag)
         lag = side * delay(*(one, other)[::side], contest.sign, reach)
-    return _Match(contest.horizons, contest.scores, lag / 1e9)
+    return _Match(contest.horizons, contest.scores, lag / 1e9, bool(lag) and contest.sign < 0)
 
 
 def _ranked(totals: pd.DataFrame, matrix: pd.DataFrame, given: Arguments) -> pd.DataFrame:
@@ -141,20 +147,24 @@ def _ranked(totals: pd.DataFrame, matrix: pd.DataFrame, given: Arguments) -> pd.
     every = pd.DataFrame(
         {"score": totals.sum(), "z": z, "p_value": p, "windows": totals.ne(0).sum()}
     )
-    table = every.loc[every["z"].abs().groupby(level=0).idxmax()].droplevel(1)
-    table["score"] /= matrix.count(axis=1)
-    table = table.sort_values("score", ascending=False, kind="stable")
-    table.insert(0, "rank", table["score"].rank(method="min", ascending=False).astype(int))
-    roles = np.where(table["z"] > 0, "leads", "lags")
-    return table.assign(
-        role=np.where(table["p_value"] <= given.alpha, roles, ""),
+    best = every.loc[every["z"].abs().groupby(level=0).idxmax()].droplevel(1)
+    leads = matrix.loc[best.index, best.index]
+    return in_order(
+        best.index.rename("asset"),
+        len(totals),
+        given.alpha,
+        (best["score"] / leads.count()).to_numpy(),
+        best["z"].to_numpy(),
+        best["p_value"].to_numpy(),
         cluster=-1,
-        lag=pd.to_timedelta(matrix.mean(axis=0), unit="s"),
-        windows=table.pop("windows"),
+        lag=pd.to_timedelta(leads.mean().to_numpy(), unit="s"),
+        windows=best["windows"].to_numpy(),
     )
 
 
-def _notes(ticks: Ticks, table: pd.DataFrame, longest: int) -> Iterator[str]:
+def _notes(ticks: Ticks, table: pd.DataFrame, longest: int, opposites: list[str]) -> Iterator[str]:
     yield f"Moves over up to {as_text(longest)} were tested. A slower lead needs a longer max_lag."
+    if opposites:
+        yield f"In these pairs the follower moves against its leader: {some(opposites)}."
     if absent := [name for name in ticks.names if name not in table.index]:
         yield f"Left out, for too few ticks or moves beside any other series: {some(absent)}."
