@@ -92,3 +92,11 @@ def test_help_loads_no_heavy_library():
     script = "import sys, lagwise.cli.app; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", script], text=True).split()
     assert not {"numpy", "pandas", "numba", "pydantic"} & set(loaded)
+
+
+def test_the_strategy_and_the_index_have_flags(command, prices_file):
+    flags = ("--data", prices_file, "--strategy", "cluster-portfolio", "--index", "S001")
+    command("run", *flags, "--set", "strategy.window=60", "--out", "done")
+    loaded = lw.load_scenario("done")
+    assert loaded.plan.strategy.clusterer == lw.structure.Linkage()
+    assert (loaded.plan.sizing, loaded.market().index) == (lw.Sizing(), "S001")

@@ -30,6 +30,25 @@ def test_settings_do_not_leak_into_the_next_scenario(prices_file):
     assert lw.load_scenario(settings={"data.path": prices_file}).plan.sizing.hold == 7
 
 
+def test_a_named_strategy_comes_with_the_sizing_that_suits_it(prices_file):
+    class Slow(lw.strategies.ClusterPortfolio):
+        sizing = {"hold": 3, "max_weight": 0.2}  # noqa: RUF012
+
+    class Plugin:
+        @lw.hookimpl
+        def lagwise_strategies(self):
+            return {"slow": Slow}
+
+    def sizing(name, **more):
+        settings = {"data.path": prices_file, "strategy.name": name} | more
+        return lw.load_scenario(settings=settings, registry=lw.Registry([Plugin()])).plan.sizing
+
+    assert sizing("lead-lag-baskets") == lw.Sizing(hold=7, vol_target=0.15)
+    assert sizing("cluster-portfolio") == lw.Sizing()
+    more = {"strategy.clusterer": "dbht", "sizing.hold": 2}
+    assert sizing("slow", **more) == lw.Sizing(hold=2, max_weight=0.2)
+
+
 def test_a_file_without_sizing_takes_targets_as_they_are(write):
     assert lw.load_scenario(write("")).plan.sizing == lw.Sizing()
 

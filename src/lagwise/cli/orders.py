@@ -11,6 +11,8 @@ from lagwise.cli import running, shared
 def orders(
     scenario: running.ScenarioFile = None,
     data: running.Data = None,
+    strategy: running.Strategy = None,
+    index: shared.Index = None,
     settings: shared.Settings = None,
     holdings: Annotated[
         Path | None,
@@ -28,7 +30,7 @@ def orders(
     from lagwise.reports import text
     from lagwise.research.backtests.orders import orders as decide
 
-    loaded = running.load(scenario, data, settings)
+    loaded = running.load(scenario, settings, data, strategy, index)
     held = None if holdings is None else read_holdings(holdings)
     with running.working("Catching up", workers, scheduler, cache) as how:
         found = decide(loaded.plan, loaded.market(), held, capital, **how)

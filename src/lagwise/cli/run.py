@@ -6,6 +6,8 @@ from lagwise.cli import running, shared
 def run(
     scenario: running.ScenarioFile = None,
     data: running.Data = None,
+    strategy: running.Strategy = None,
+    index: shared.Index = None,
     settings: shared.Settings = None,
     out: running.Out = None,
     workers: shared.Workers = None,
@@ -14,11 +16,11 @@ def run(
 ) -> None:
     """Backtest a scenario, judge it against a placebo, and write a tear sheet.
 
-    For example: lagwise run --data prices.csv --set data.index=SPY
+    For example: lagwise run --data prices.csv --index SPY
     """
     from lagwise.reports.summary import run_summary
 
-    loaded = running.load(scenario, data, settings)
+    loaded = running.load(scenario, settings, data, strategy, index)
     folder = running.claim(out, loaded.title or "run")
     with running.working("Backtesting", workers, scheduler, cache) as how:
         result = loaded.run(**how)

@@ -22,6 +22,9 @@ ScenarioFile = Annotated[
     typer.Argument(metavar="[SCENARIO]", help="A TOML file. Default: the paper's rule with DTW."),
 ]
 Data = Annotated[Path | None, typer.Option(help="A file, folder or glob, for the scenario's own.")]
+Strategy = Annotated[
+    str | None, typer.Option(metavar="NAME", help="The strategy; `lagwise plugins` lists them.")
+]
 Out = Annotated[Path | None, typer.Option(help="The run folder. Default: a new one under runs/.")]
 Scheduler = Annotated[
     str | None, typer.Option(metavar="ADDRESS", help="Compute studies on this Dask cluster.")
@@ -29,12 +32,19 @@ Scheduler = Annotated[
 Cache = Annotated[bool, typer.Option(help="Keep and reuse the answers of studies on disk.")]
 
 
-def load(scenario: Path | None, data: Path | None, settings: list[str] | None) -> "Scenario":
+def load(
+    scenario: Path | None,
+    settings: list[str] | None,
+    data: Path | None,
+    strategy: str | None,
+    index: str | None,
+) -> "Scenario":
     from lagwise.scenario.overrides import parse_settings
     from lagwise.scenario.scenario import load_scenario
 
-    given = parse_settings(settings or ()) | ({} if data is None else {"data.path": str(data)})
-    return load_scenario(scenario, given)
+    flags = {"data.path": data, "strategy.name": strategy, "data.index": index}
+    given = {key: str(value) for key, value in flags.items() if value is not None}
+    return load_scenario(scenario, parse_settings(settings or ()) | given)
 
 
 def claim(out: Path | None, name: str) -> Callable[[], Path]:

@@ -11,6 +11,8 @@ from lagwise.cli import running, shared
 def sweep(
     scenario: running.ScenarioFile = None,
     data: running.Data = None,
+    strategy: running.Strategy = None,
+    index: shared.Index = None,
     settings: shared.Settings = None,
     walk_forward: Annotated[
         bool, typer.Option("--walk-forward", help="Also choose on the past and trade what follows.")
@@ -27,7 +29,7 @@ def sweep(
     from lagwise.reports.summary import sweep_summary, walk_summary
     from lagwise.research.backtests.walk_forward import Folds, WalkForward
 
-    loaded = running.load(scenario, data, settings)
+    loaded = running.load(scenario, settings, data, strategy, index)
     if walk_forward and loaded.folds is None:
         loaded = replace(loaded, folds=Folds())
     folder = running.claim(out, f"{loaded.title}-sweep" if loaded.title else "sweep")

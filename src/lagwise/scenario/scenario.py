@@ -9,7 +9,7 @@ from typing import Any
 from lagwise.core.errors import LagwiseError, OptionError, suggest
 from lagwise.core.options import option_types
 from lagwise.core.plan import Plan
-from lagwise.core.protocols import Strategy
+from lagwise.core.protocols import Allocator, Strategy
 from lagwise.core.results.record import Provenance
 from lagwise.core.tables import with_settings
 from lagwise.data.market import Market
@@ -21,8 +21,9 @@ from lagwise.research.backtests.sweep import Sweep, sweep
 from lagwise.research.backtests.walk_forward import Folds, WalkForward, walk_forward
 from lagwise.scenario import source
 from lagwise.scenario.toml import read_toml
+from lagwise.strategies.allocators.base import needs_of
 
-DEFAULT = {"sizing": {"hold": 7, "vol_target": 0.15}}
+PAPER_SIZING = {"hold": 7, "vol_target": 0.15}
 _TABLES = ("data", "sweep", "walk_forward")
 
 
@@ -72,6 +73,8 @@ def load_scenario(
 ) -> Scenario:
     """Read and check a scenario. With no file, it is the paper's rule with DTW.
 
+    With no file, a strategy named in `settings` comes with the sizing that suits it.
+
     Args:
         path: a TOML file, or a run folder.
         settings: values by dotted key, over the file's. A swept key that is set leaves the grid.
@@ -82,7 +85,7 @@ def load_scenario(
     registry, file = registry or default_registry(), None if path is None else Path(path)
     if file is not None and file.is_dir():
         file /= "scenario.toml"
-    table: dict[str, Any] = dict(DEFAULT) if file is None else read_toml(file)
+    table: dict[str, Any] = {} if file is None else read_toml(file)
     try:
         return _scenario(table, file, settings or {}, registry)
     except LagwiseError as error:
@@ -107,7 +110,12 @@ def _scenario(
     changes = {key: value for key, value in settings.items() if key.partition(".")[0] != "sweep"}
     table = with_settings(table, _whole_plugins_first(table, changes))
     data, folds = source.anchored(table.pop("data"), Path()), table.pop("walk_forward", None)
-    plan = registry.make(Plan, table | {"strategy": _strategy(table.get("strategy", {}), registry)})
+    named = _strategy(table.get("strategy", {}), registry)
+    table["strategy"] = strategy = registry.build(Strategy, named, "strategy")
+    if file is None and isinstance(sizing := table.get("sizing", {}), Mapping):
+        suited = getattr(strategy, "sizing", PAPER_SIZING if _detects(named, registry) else {})
+        table["sizing"] = {**suited, **sizing}
+    plan = registry.make(Plan, table)
     if "data.path" in grid:
         data.setdefault("path", grid["data.path"][0])
     source.resolved(data, registry)
@@ -137,12 +145,21 @@ def _swept(key: str, values: list[Any], folder: Path) -> list[Any]:
 
 
 def _strategy(given: Any, registry: Registry) -> dict[str, Any]:
-    """The paper's rule and its detector, unless others are named."""
+    """The paper's rule, and any detector or clusterer that it needs, unless others are named."""
     table = {"name": "lead-lag-baskets"} | _as_table(given)
-    entry = registry.entries(Strategy).get(str(table["name"]))
-    if entry and entry.provider == "lagwise" and "detector" in option_types(entry.cls):
+    if _detects(table, registry):
         table["detector"] = {"name": "dtw-kmedoids"} | _as_table(table.get("detector", {}))
+    if table["name"] == "cluster-portfolio" and "clusterer" not in table:
+        allocator = {"name": "hrp"} | _as_table(table.get("allocator", {}))
+        if needs_of(registry.build(Allocator, allocator, "strategy.allocator")) != "nothing":
+            table["clusterer"] = "linkage"
     return table
+
+
+def _detects(strategy: Mapping[str, Any], registry: Registry) -> bool:
+    """Whether it is a built-in rule that trades on a detector."""
+    entry = registry.entries(Strategy).get(str(strategy["name"]))
+    return bool(entry and entry.provider == "lagwise" and "detector" in option_types(entry.cls))
 
 
 def _as_table(given: Any) -> dict[str, Any]:
