@@ -43,7 +43,7 @@ def test_a_detector_never_sees_an_overnight_return():
 
 
 def test_a_holder_earns_nothing_across_a_long_gap():
-    closes = pd.DataFrame({"A": [4, 4, *[np.nan] * 15, 15, 15], "B": 1.0})
+    closes = pd.DataFrame({"A": [4, 4, *[np.nan] * 70, 15, 15], "B": 1.0})
     closes.index = pd.bdate_range("2024-01-01", periods=len(closes))
     weights = pd.DataFrame({"A": 1.0}, closes.index)
     plan = lw.Plan(lw.strategies.GivenWeights(weights), execution=lw.Execution(0, 0))

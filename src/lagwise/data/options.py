@@ -104,7 +104,7 @@ class DataOptions(Options):
         venues: of ticks: keep only these venues, as the file's column of venues spells them.
         skip_venues: of ticks: leave these venues out.
         by_venue: of ticks: make a series of each asset on each venue, named like SPY.N.
-        hours: of ticks: keep only these times of day, as in "09:00-11:30,12:30-15:00".
+        hours: keep only these times of day, as in "09:00-11:30,12:30-15:00".
     """
 
     _prefix = "data."

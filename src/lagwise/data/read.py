@@ -25,7 +25,7 @@ from lagwise.data.universe import with_universe, without_outsiders
 
 __all__ = ["Source", "read_market"]
 
-_FOR_INDEX = ("start", "end", "decimal", "day_first", "encoding", "timezone", "resample", "hours")
+_FOR_INDEX = ("start", "end", "decimal", "day_first", "encoding", "timezone", "resample")
 
 
 def read_market(source: Source, /, **options: Any) -> Market:
@@ -80,7 +80,9 @@ def _with_index_file(parts: list[Part], index: str, options: DataOptions) -> Pan
         )
     kind, prices = options.index_kind or options.kind, options.kind == "prices"
     own = DataOptions(kind, **{name: getattr(options, name) for name in _FOR_INDEX})
-    found = read_parts(index, replace(own, stamped=options.stamped), "index_kind")
+    # An index that runs on after the assets' last hour would close a day later than they do.
+    hours = options.hours if options.resample and kind == "prices" else None
+    found = read_parts(index, replace(own, stamped=options.stamped, hours=hours), "index_kind")
     with naming(index):
         if options.resample is None:
             panel = _joined([parts[0].panel], options)

@@ -14,8 +14,8 @@ from lagwise.core.clock import stamp
 from lagwise.core.errors import DataError, OptionError, suggest
 from lagwise.data.calendars.joining import aligned
 from lagwise.data.calendars.merging import merged
-from lagwise.data.calendars.part import Part
-from lagwise.data.calendars.periods import DAY, length_of, name_of
+from lagwise.data.calendars.part import Part, own_side
+from lagwise.data.calendars.periods import DAY, INSTANT, length_of, name_of
 from lagwise.data.calendars.sorting import parts_of
 from lagwise.data.calendars.tick_bars import tick_bars
 from lagwise.data.options import DataOptions, setting
@@ -27,6 +27,7 @@ from lagwise.data.reading.steps import to_panel
 from lagwise.data.reading.table import frame_table
 from lagwise.data.ticks_peek import holds_ticks
 from lagwise.data.ticks_read import ticks_of
+from lagwise.data.ticks_times import in_period
 
 Source = str | os.PathLike[str] | pd.DataFrame
 
@@ -55,6 +56,12 @@ def read_parts(source: Source, options: DataOptions, option: str = "kind") -> li
     name = Path(source).name if is_path(source) else "the frame"
     if options.assets and options.index and not is_file(options.index):
         options = replace(options, assets=(*options.assets, options.index))
+    of_ticks = options.venues or options.skip_venues or options.by_venue
+    if of_ticks and options.resample is None:
+        raise OptionError(
+            "Venues are chosen among ticks. Make bars of them, as in "
+            f"{setting('resample', '1min')}, or use lw.read_ticks."
+        )
     if options.resample is not None and holds_ticks(source, options):
         length = min(length_of(options.resample), DAY)
         panel = tick_bars(ticks_of(source, options), name_of(length), options)
@@ -72,10 +79,36 @@ def read_parts(source: Source, options: DataOptions, option: str = "kind") -> li
         if options.assets or options.risk_free:
             panels, files = _only(panels, files, options)
         parts = parts_of(panels, files, options)
+        if options.hours is not None:
+            parts = _in_hours(parts, options, option)
         if options.resample is None:  # checked as one table, which is quicker for many files
             whole = merged(aligned(parts, None, options.stamped), options)
             parts = [Part.of(whole, name, parts[0].prices)]
         return _checked(parts, options, option)
+
+
+def _in_hours(parts: list[Part], options: DataOptions, option: str) -> list[Part]:
+    """The intraday bars that start within `options.hours`."""
+    if option == "kind" and not any(part.intraday for part in parts):
+        raise OptionError("data.hours is set, but these bars are not intraday. Leave it out.")
+    if options.kind != "prices":
+        raise OptionError("data.hours would lose the returns of the other hours. Give prices.")
+    kept = []
+    for part in parts:
+        if part.intraday:
+            side, times = own_side(part, options.stamped), part.panel.times
+            starts = times - (part.length or INSTANT) if side == "end" else times
+            only = DataOptions(hours=options.hours)
+            rows = in_period(starts, starts.tz_localize(None).as_unit("ns"), only)
+            panel = part.panel.rows(rows).noting(f"Only bars within {options.hours} are kept.")
+            part = replace(part, panel=panel, side=side)
+        kept += [part] * (len(part.panel.times) > 0)
+    if not kept:
+        raise OptionError(
+            f'data.hours is "{options.hours}", and no bar is within them. Choose others, or give '
+            f"the market's zone with {setting('timezone')}."
+        )
+    return kept
 
 
 def _checked(parts: list[Part], options: DataOptions, option: str) -> list[Part]:

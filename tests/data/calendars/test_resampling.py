@@ -172,6 +172,28 @@ def test_weeks_go_into_the_month_in_which_they_close():
         np.testing.assert_array_equal(market.prices, expected)
 
 
+@pytest.mark.parametrize("side", ["start", "end"])
+def test_hours_keep_the_bars_within_them(side):
+    starts = prices(["A"], 288 * 3, start="2024-03-04", freq="5min")
+    frame = starts.shift(5 * (side == "end"), "min")
+    session = starts.between_time("09:30", "15:55")
+    np.testing.assert_array_equal(lw.read_market(frame, hours="09:30-16:00").prices, session)
+    daily = lw.read_market(frame, hours="09:30-16:00", resample="daily")
+    np.testing.assert_array_equal(daily.prices, session.at_time("15:55"))
+    with pytest.raises(lw.OptionError, match="not intraday"):
+        lw.read_market(prices(), hours="09:30-16:00")
+
+
+def test_bars_with_holes_make_the_bars_that_pandas_makes():
+    bars = ohlcv(200).drop(columns="Adj Close").rename(columns=str.lower).astype(float)
+    holed = bars.sample(frac=0.3, random_state=0).sort_index()
+    rows = pd.concat({"A": bars, "B": holed}, names=["asset"]).reset_index()
+    market = lw.read_market(rows, resample="weekly")
+    expected = holed.resample("W").agg(RULES).dropna()
+    np.testing.assert_allclose(fields(market, 1), expected)
+    assert np.isnan(market.volume[~market.priced]).all()
+
+
 def test_days_are_not_given_in_hours():
     assert len(lw.read_market(prices(), resample="24h")) == 40
     with pytest.raises(lw.OptionError, match="weekly"):

@@ -61,9 +61,11 @@ def _zoned(stamps: Stamps, options: DataOptions) -> pd.DatetimeIndex:
 
 def in_own_zone(local: pd.DatetimeIndex, instants: pd.DatetimeIndex) -> pd.DatetimeIndex | None:
     """The instants in a zone whose clocks show the local times, if there is one."""
+    if str(instants.tz) != "UTC":  # they came with a zone, not with offsets
+        return instants
     offsets = (local - instants.tz_convert(None)).unique()
-    fixed = [dt.timezone(offsets[0])] if len(offsets) == 1 and abs(offsets[0]) < DAY else _ZONES
-    readings = (instants.tz_convert(zone) for zone in (instants.tz, *fixed))
+    zones = [dt.timezone(offsets[0])] if len(offsets) == 1 and abs(offsets[0]) < DAY else _ZONES
+    readings = (instants.tz_convert(zone) for zone in zones)
     return next((times for times in readings if (times.tz_localize(None) == local).all()), None)
 
 

@@ -10,6 +10,7 @@ DAY = pd.Timedelta(days=1)
 HOUR = pd.Timedelta(hours=1)
 INSTANT = pd.Timedelta(microseconds=1)
 FEW_BARS = 10  # so few can be evenly spaced by chance
+_OFFSETS = HOUR / 4  # zones differ by multiples of this
 
 # By name: pandas' code, and the usual length. A week runs from Monday to Sunday.
 _CODES = {"daily": "D", "weekly": "W", "monthly": "M", "quarterly": "Q", "yearly": "Y"}
@@ -77,7 +78,13 @@ def interval_ends(times: pd.DatetimeIndex, length: pd.Timedelta) -> pd.DatetimeI
 
     Intervals are counted from each local midnight, and the next midnight cuts the last one short.
     """
-    wall, step = nanoseconds(times.tz_localize(None)), length.value
+    step = length.value
+    if not _OFFSETS % length:  # every zone then has the same intervals
+        ends = pd.DatetimeIndex(
+            ((nanoseconds(times) // step + 1) * step).view("M8[ns]"), copy=False
+        )
+        return ends if times.tz is None else ends.tz_localize("UTC").tz_convert(times.tz)
+    wall = nanoseconds(times.tz_localize(None))
     since = wall % DAY.value
     left = np.minimum(step - since % step, DAY.value - since).view("m8[ns]")
     if times.tz is None or not HOUR % length:

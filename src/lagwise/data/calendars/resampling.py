@@ -1,12 +1,13 @@
 """Longer bars from shorter ones, and bars from ticks."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from lagwise.core.arrays import Floats
+from lagwise.core.arrays import Floats, Ints
 from lagwise.data.calendars.periods import (
     DAY,
     HOUR,
@@ -18,13 +19,6 @@ from lagwise.data.calendars.periods import (
 )
 from lagwise.data.panel import Panel
 
-_RULES = {
-    **dict.fromkeys(("values", "close", "spread"), "last"),
-    **dict.fromkeys(("volume", "traded"), "sum"),
-    "open": "first",
-    "high": "max",
-    "low": "min",
-}
 _SPLIT = 0.15  # an adjustment larger than this, in logs, is no dividend
 
 
@@ -43,28 +37,56 @@ def resampled(panel: Panel, inside: pd.DatetimeIndex, period: str, prices: bool)
         if panel.intraday:
             hours = (nanoseconds(inside) - nanoseconds(times)) / HOUR.value
             panel = replace(panel, closing_hours=latest_hours(panel, hours))
-    lasts = np.append(keys[1:] != keys[:-1], True)
+    lasts = np.flatnonzero(np.append(keys[1:] != keys[:-1], True))
     times = times[lasts].as_unit("us").rename("date")
-    if lasts.all():
+    if len(lasts) == len(keys):
         return replace(panel, times=times)
-    groups = np.cumsum(lasts) - lasts
-
-    def grouped(array: Floats) -> Any:
-        return pd.DataFrame(array, copy=False).groupby(groups, sort=False)
-
-    panel = _in_last_shares(panel, prices, grouped)
-    arrays = {}
-    for name, rule in _RULES.items():
-        if (array := getattr(panel, name)) is not None:
-            if name == "values" and not prices:
-                found = grouped(1 + array).prod(min_count=1) - 1
-            else:
-                found = grouped(array).agg(rule, min_count=1)
-            arrays[name] = np.array(found, order="C")
-    return replace(panel, times=times, **arrays)
+    panel, firsts = _in_last_shares(panel, prices, lasts), np.append(0, lasts[:-1] + 1)
+    rules = _RULES if prices else _RULES | {"values": _compounded}
+    arrays = {name: getattr(panel, name) for name in rules}
+    made: dict[str, Any] = {
+        name: rules[name](a, firsts, lasts) for name, a in arrays.items() if a is not None
+    }
+    return replace(panel, times=times, **made)
 
 
-def _in_last_shares(panel: Panel, prices: bool, grouped: Any) -> Panel:
+def _first(array: Floats, firsts: Ints, lasts: Ints) -> Floats:
+    end = len(array) - 1
+    return _last(array[::-1], end - lasts[::-1], end - firsts[::-1])[::-1].copy()
+
+
+def _last(array: Floats, firsts: Ints, lasts: Ints) -> Floats:
+    found = array[lasts]
+    if (holed := np.isnan(found).any(axis=0)).any():
+        part = array[:, holed]
+        rows = np.where(np.isnan(part), 0, np.arange(len(part))[:, None])
+        rows = np.maximum(np.maximum.reduceat(rows, firsts), firsts[:, None])
+        found[:, holed] = np.take_along_axis(part, rows, axis=0)
+    return found
+
+
+def _total(array: Floats, firsts: Ints, _: Ints) -> Floats:
+    empty = np.isnan(array)
+    totals = np.add.reduceat(np.where(empty, 0, array), firsts)
+    return np.where(np.logical_and.reduceat(empty, firsts), np.nan, totals)
+
+
+def _compounded(returns: Floats, firsts: Ints, lasts: Ints) -> Floats:
+    with np.errstate(divide="ignore"):
+        return np.expm1(_total(np.log1p(returns), firsts, lasts))
+
+
+# How each field is made from the rows of a new bar, given the first and the last of them.
+_RULES: dict[str, Callable[[Floats, Ints, Ints], Floats]] = {
+    **dict.fromkeys(("values", "close", "spread"), _last),
+    **dict.fromkeys(("volume", "traded"), _total),
+    "open": _first,
+    "high": lambda array, firsts, _: np.fmax.reduceat(array, firsts),
+    "low": lambda array, firsts, _: np.fmin.reduceat(array, firsts),
+}
+
+
+def _in_last_shares(panel: Panel, prices: bool, lasts: Ints) -> Panel:
     """A split within a new bar must not put its open and its close in different units."""
     if panel.close is None:
         return panel
@@ -75,7 +97,7 @@ def _in_last_shares(panel: Panel, prices: bool, grouped: Any) -> Panel:
     if not splits.any():
         return panel
     so_far = np.where(splits, adjustment, 0).cumsum(axis=0)
-    scale = np.exp(so_far - grouped(so_far).transform("last").to_numpy())
+    scale = np.exp(so_far - so_far[lasts.repeat(np.diff(lasts, prepend=-1))])
     scales = {"open": scale, "high": scale, "low": scale, "volume": 1 / scale}
     fields = {name: getattr(panel, name) for name in scales}
     return replace(panel, **{k: v * scales[k] for k, v in fields.items() if v is not None})
