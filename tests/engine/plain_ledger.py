@@ -36,7 +36,8 @@ class PlainSizer:
         if self.age < sizing.hold:
             self.book = np.mean(self.tranches, axis=0)
         if not sizing.vol_target:
-            return self.book.copy() if self.age < sizing.hold else None
+            excess = max(1, np.abs(self.book).sum() / sizing.max_leverage)
+            return self.book / excess if self.age < sizing.hold else None
         if len(self.gains) < sizing.vol_warmup or not self.book.any():
             return 0 * self.book
         volatility = math.sqrt(YEAR * trailing_mean(np.square(self.gains), sizing.vol_span))

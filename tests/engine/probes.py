@@ -24,6 +24,8 @@ class Probe:
     lag: int = 1
     pause: float = 0.0
 
+    version = 1
+
     def detect(self, window):
         with Path(self.log).open("a") as file:
             file.write(f"{os.getpid()} {threading.current_thread().name}\n")

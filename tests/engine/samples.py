@@ -51,7 +51,7 @@ def ragged_prices(seed=0, bars=120, assets=12):
 
 
 def ragged_market(**size):
-    return lw.Market.from_prices(ragged_prices(**size), index="IDX")
+    return lw.Market.from_prices(ragged_prices(**size), index="IDX", max_gap=10)
 
 
 def run(plan, market, **how):
@@ -81,3 +81,16 @@ def plans():
         "follow": lw.strategies.LeadLagFollow(PeakLag(), window=15, every=2),
     }
     return {name: lw.Plan(rule, sizing, execution, placebo=5) for name, rule in rules.items()}
+
+
+def assert_same_records(first, second):
+    """Bit for bit, in every field."""
+    for name, value in vars(first).items():
+        other = getattr(second, name)
+        if isinstance(value, pd.DataFrame):
+            pd.testing.assert_frame_equal(value, other, check_exact=True, obj=name)
+        elif isinstance(value, dict):
+            assert value.keys() == other.keys()
+            assert all(value[key].equals(other[key]) for key in value)
+        else:
+            assert value == other, name

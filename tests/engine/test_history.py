@@ -1,6 +1,6 @@
 """Windows, against a plain reading of the rules of eligibility."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -15,16 +15,14 @@ from tests.engine.samples import PeakLag, daily, plans, ragged_market, run, step
 @dataclass(frozen=True)
 class Spy:
     studies: tuple
-    seen: dict = field(default_factory=dict)
-
-    def decide(self, context):
-        (self.seen[context.time],) = context.findings
+    decide: object
 
 
 def findings(study, bars):
-    spy = Spy((study,))
+    seen = {}
+    spy = Spy((study,), lambda context: seen.update({context.time: context.findings[0]}))
     step_through(lw.Plan(spy), bars)
-    return spy.seen
+    return seen
 
 
 def plain_window(market, bar, study):
@@ -35,7 +33,7 @@ def plain_window(market, bar, study):
             missed = 0 if market.priced[row, column] else missed + 1
             if missed > market.max_gap:
                 returns.iloc[: row + 1, column] = np.nan
-    shown = returns[~market.hidden[: bar + 1]].iloc[1:]
+    shown = returns[~(market.hidden | np.isnan(market.values).all(axis=1))[: bar + 1]]
     if len(shown) < study.length:
         return None
     window = shown.tail(study.length)

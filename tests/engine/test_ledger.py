@@ -22,7 +22,7 @@ sizings = st.builds(
     vol_span=st.integers(2, 20),
     vol_warmup=st.integers(2, 6),
     vol_floor=st.sampled_from([0.01, 0.6]),
-    max_leverage=st.sampled_from([0.8, 10.0]),
+    max_leverage=st.sampled_from([0.8, 1e3]),
     no_trade_band=st.sampled_from([0.0, 0.0, 0.3]),
 )
 executions = st.builds(
@@ -78,12 +78,16 @@ def test_weights_keep_the_same_books_as_shares_and_cash(
     seed, assets, leverage, rows, sizing, execution, max_gap
 ):
     book = random_book(seed, assets, leverage, rows)
+    if leverage > 10 and not sizing.vol_target:  # which would be taken for percentages
+        sizing = replace(sizing, max_leverage=1e3)
     assert_agrees_with_plain_ledger(*book, sizing, execution, max_gap)
 
 
 def test_every_cost_and_ruin_in_one_run_agree_with_shares_and_cash():
     execution = lw.Execution(2, 5, {"A0": 40.0}, 0.5, 1e5, 0.1, 0.1, 0.02)
-    result = assert_agrees_with_plain_ledger(*random_book(3, 5, 25, 1), lw.Sizing(), execution, 2)
+    result = assert_agrees_with_plain_ledger(
+        *random_book(3, 5, 25, 1), lw.Sizing(max_leverage=1e3), execution, 2
+    )
     assert result.ruined
     assert result.record.costs.any().all()
 

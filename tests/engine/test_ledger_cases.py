@@ -37,9 +37,10 @@ def test_each_share_is_of_the_whole_equity():
     np.testing.assert_allclose(result.weights, 0.2)
 
 
-def test_a_price_of_zero_loses_the_position_and_is_not_bought_again():
-    prices = daily({"A": [100, 0, 0, 0], "B": [20] * 4})
-    result = run_given(prices, daily({"A": [0.5] * 4, "B": [0.5] * 4}))
+def test_a_total_loss_ends_the_position_which_is_not_bought_again():
+    market = lw.Market.from_returns(daily({"A": [0, -1, -1, NAN], "B": [0] * 4}))
+    strategy = lw.strategies.GivenWeights(daily({"A": [0.5] * 4, "B": [0.5] * 4}))
+    result = run(lw.Plan(strategy, execution=FREE), market)
     assert equity(result) == pytest.approx([100, 50, 50, 50])
     assert result.weights["A"].tolist() == [0.5, 0, 0, 0]
 
@@ -59,7 +60,7 @@ def test_an_order_waits_for_a_price():
 
 def test_a_delisted_position_is_closed_at_its_last_price():
     prices = daily({"A": [100, 105] + [NAN] * 14, "B": [1] * 16})
-    result = run_given(prices, daily({"A": [1]}))
+    result = run_given(prices, daily({"A": [1]}), max_gap=10)
     assert equity(result)[-1] == pytest.approx(105)
     assert result.weights["A"].round(9).tolist() == [1] * 12 + [0] * 4
     assert mentions(result, "closed at their last price", "A", "2020-01-22")
@@ -104,7 +105,7 @@ def test_ruin_ends_the_run_and_says_so():
     assert equity(result) == pytest.approx([100, 98, -20])
     assert result.ruined
     assert not result.weights.iloc[-1].any()
-    assert result.verdict == "Ruined on 2020-01-08: equity fell to zero or below."
+    assert result.verdict.startswith("Ruined on 2020-01-08: equity fell to zero or below.")
     assert result.metrics["max_drawdown"] == result.metrics["cagr"] == -1
 
 

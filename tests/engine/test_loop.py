@@ -104,7 +104,7 @@ def test_a_reused_buffer_does_not_rewrite_the_past():
         (lambda context: lw.Target.of({"A01": np.nan}), "NaN or infinity"),
         (lambda context: lw.Target(hedge=np.inf), "NaN or infinity"),
         (lambda context: lw.Target(("A01",), [1.0, 2.0]), "one weight per asset"),
-        (lambda context: lw.Target(("A01",), [[1.0], [2.0]]), "one row of weights"),
+        (lambda context: lw.Target(("A01",), [[1.0], [2.0]]), "one weight per asset"),
     ],
 )
 def test_a_faulty_strategy_is_named_with_the_date(decide, message):

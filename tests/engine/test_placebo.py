@@ -8,31 +8,28 @@ from scipy.stats import binom, chisquare, kstest
 
 import lagwise as lw
 from lagwise.engine.placebo import Shuffler
+from lagwise.research.backtests.runner import Runner
 from tests.engine.samples import (
     FREE,
     OneBook,
     PeakLag,
     daily,
-    only,
     plans,
     ragged_market,
     run,
-    step_through,
 )
 
 
 def donors(shuffler, slots):
     """By draw: whose answer each slot gets."""
-    slots = np.array(slots)
-    return [dict(zip(slots, slots[row], strict=True)) for row in shuffler.shuffles(slots)]
+    return [{slot: row[slot] for slot in slots} for row in shuffler.sources(np.array(slots), 32)]
 
 
 def test_permutations_stay_uniform_as_assets_enter_and_leave():
     shuffler = Shuffler(draws=4_800, seed=0)
     for slots in ([0, 1, 2, 3], [5, 3, 0, 1, 2, 4], [2, 5, 0], [7, 0, 2, 1], [8, 9, 6, 3]):
-        real, *draws = shuffler.shuffles(np.array(slots)).tolist()
-        assert real == list(range(len(slots)))
-        assert all(sorted(draw) == real for draw in draws)
+        draws = shuffler.sources(np.array(slots), 16)[:, slots].tolist()
+        assert all(sorted(draw) == sorted(slots) for draw in draws)
         counts = list(Counter(map(tuple, draws)).values())
         counts += [0] * (np.prod(np.arange(len(slots)) + 1) - len(counts))
         assert chisquare(counts).pvalue > 0.001
@@ -52,8 +49,13 @@ def test_draws_trade_as_much_as_the_real_book():
     returns.iloc[:80, :3] = returns.iloc[120:, 20:23] = np.nan
     rule = lw.strategies.LeadLagBaskets(lw.detectors.DTWKMedoids(n_clusters=2), window=40)
     plan = lw.Plan(rule, placebo=20, ladders=False)
-    events = only(lw.Settled, step_through(plan, lw.Market.from_returns(returns)))
-    real, *draws = np.mean([event.accounts[:, 2] for event in events[45:]], axis=0)
+    costs = []
+
+    def keep(outcomes):
+        costs.append(outcomes[0].report.gross - outcomes[0].report.net)
+
+    Runner(workers=1).run([plan], lw.Market.from_returns(returns), keep)
+    real, *draws = np.hstack(costs)[:, 45:].mean(axis=1) / 2e-4  # turnover, at the default fee
     assert real < 0.5
     np.testing.assert_allclose(draws, real, rtol=0.15)
 

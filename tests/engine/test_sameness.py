@@ -7,7 +7,15 @@ import pandas as pd
 import pytest
 
 import lagwise as lw
-from tests.engine.samples import only, plans, ragged_market, ragged_prices, run, step_through
+from tests.engine.samples import (
+    assert_same_records,
+    only,
+    plans,
+    ragged_market,
+    ragged_prices,
+    run,
+    step_through,
+)
 
 FRAMES = ("ledger", "costs", "weights", "placebo", "by_delay", "by_cost")
 
@@ -62,6 +70,20 @@ def test_stepping_by_hand_one_worker_and_two_agree_exactly(plan):
         assert result.returns.tolist() == [event.net for event in only(lw.Settled, by_hand)]
 
 
+@pytest.mark.parametrize("length", [1, 2, 7, 50])
+def test_the_length_of_a_block_changes_no_bit(plan, length, monkeypatch):
+    market = ragged_market()
+    whole = run(plan, market).record
+    monkeypatch.setattr("lagwise.research.backtests.runner.block_length", lambda *_: length)
+    assert_same_records(whole, run(plan, market).record)
+
+
+def test_side_books_change_no_bit(plan):
+    market = ragged_market()
+    alone = run(replace(plan, placebo=0, ladders=False), market)
+    assert run(plan, market).record.ledger.equals(alone.record.ledger)
+
+
 def test_a_stream_whose_assets_come_go_and_move_equals_the_panel(plan):
     market, rng = ragged_market(), np.random.default_rng(0)
 
@@ -69,7 +91,9 @@ def test_a_stream_whose_assets_come_go_and_move_equals_the_panel(plan):
         for bar in market:
             present = rng.permutation(np.flatnonzero(bar.priced))
             assets = [bar.assets[column] for column in present]
-            yield lw.Bar(bar.time, assets, bar.returns[present], bar.priced[present], "IDX")
+            yield lw.Bar(
+                bar.time, assets, bar.returns[present], bar.priced[present], "IDX", max_gap=10
+            )
 
     assert books(step_through(plan, stream())) == books(step_through(plan, market))
 

@@ -27,6 +27,9 @@ class Finding(NamedTuple):
     age: int
     recent: Callable[[int], Floats]
 
+    def __deepcopy__(self, memo: object) -> "Finding":
+        return self  # it never changes, and a strategy that keeps one is copied often
+
 
 class Context(Protocol):
     """All that a strategy may know at a close."""

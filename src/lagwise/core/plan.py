@@ -81,7 +81,8 @@ class Execution(Options):
             `max_participation` depend on it.
         borrow_rate: yearly fee on short positions, such as 0.005.
         financing_rate: yearly interest on borrowed cash, when net exposure is above 1.
-        cash_rate: yearly interest earned on idle cash, from the first position on.
+        cash_rate: yearly interest earned on idle cash, from the first position on. With
+            "risk-free" it is the market's own rate, and borrowing costs that plus `financing_rate`.
         fill: at the "close" or the "open" of the bar `delay` bars on.
         max_participation: the most of a bar's traded value that a fill may take. The rest of the
             order is left unfilled.
@@ -94,7 +95,7 @@ class Execution(Options):
     capital: Positive = 1_000_000.0
     borrow_rate: Annotated[float, Field(ge=0, le=1)] = 0.0
     financing_rate: YearlyRate = 0.0
-    cash_rate: YearlyRate = 0.0
+    cash_rate: YearlyRate | Literal["risk-free"] = 0.0
     fill: Literal["close", "open"] = "close"
     max_participation: Fraction | None = None
 

@@ -69,6 +69,9 @@ class BookContext:
         )
         self.hold = span.hold
 
+    def __deepcopy__(self, memo: object) -> "BookContext":
+        return self  # or a strategy that keeps one would copy the engine
+
     @property
     def time(self) -> pd.Timestamp:
         return self._briefing.span.block.stamps[self._bar]

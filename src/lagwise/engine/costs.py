@@ -95,6 +95,17 @@ class CostModel:
 
     def _rates(self, block: Block) -> Floats:
         execution = self._execution
+        if execution.cash_rate == "risk-free":
+            if (yearly_rates := block.bars.arrays.get("risk_free")) is None:
+                raise DataError(
+                    f"The bar at {stamp(block.bars.times[0])} has no `risk_free`, which "
+                    'cash_rate="risk-free" needs. Give it with every bar.'
+                )
+            rates = np.divide(
+                (execution.borrow_rate, execution.financing_rate, 0), block.pace[:, None]
+            )
+            rates[:, 1:] += ((1 + yearly_rates) ** (1 / block.pace) - 1)[:, None]
+            return rates
         yearly = (execution.borrow_rate, execution.financing_rate, execution.cash_rate)
         return np.divide(yearly, block.pace[:, None]) if any(yearly) else NOTHING
 

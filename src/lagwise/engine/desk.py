@@ -74,7 +74,8 @@ class Desk:
     def _trade(self, span: Span) -> Signal:
         """Returns the real book's signal."""
         books, waiting = self.books, bool(self._draws) and self._shuffling is None
-        may_part = waiting or any(book not in self._own for book in self._ladders)
+        may_part = waiting and any(among is not None for among in _shuffled_slots(span))
+        may_part = may_part or any(book not in self._own for book in self._ladders)
         earlier = self._real.fork() if may_part else self._real
         saved = books.saved() if waiting else []
         signal = self._real.advise(span, books, 0)

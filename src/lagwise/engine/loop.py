@@ -1,6 +1,7 @@
 """The only loop, for history and for live use."""
 
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 
 from lagwise.core.bar import Bar, Bars
 from lagwise.core.clock import stamp
@@ -22,6 +23,7 @@ class Engine:
         observers: each is called with every event. Events hold copies, so it cannot alter the run.
         answers: where the answers of studies come from. By default each is computed when due.
         detailed: keep what events are made of. Without it there are none.
+        side_books: also run each plan's placebo and ladders, which no event reports on.
     """
 
     timetable: Timetable
@@ -32,11 +34,14 @@ class Engine:
         observers: Iterable[Observer] = (),
         answers: StudyCache | None = None,
         detailed: bool = True,
+        side_books: bool = False,
     ) -> None:
         if not plans or not all(isinstance(plan, Plan) for plan in plans):
             raise OptionError("Engine takes one or more plans, as in lw.Engine(lw.Plan(strategy)).")
         for plan in plans:
             _ = plan.studies  # a malformed declaration is refused now, and not at the first bar
+        if not side_books:
+            plans = tuple(replace(plan, placebo=0, ladders=False) for plan in plans)
         self.desks: list[Desk] = []
         self._plans, self._observers, self._detailed = plans, tuple(observers), detailed
         self._answers, self._roster = answers or StudyCache(), Roster()

@@ -141,7 +141,7 @@ def test_the_file_stays_under_its_cap_and_keeps_the_newest(monkeypatch):
     monkeypatch.setenv("LAGWISE_CACHE_MB", "1")
     assert 0.8e6 < fill(KEYS).path.stat().st_size <= 1e6
     with closing(DiskCache()) as cache:
-        assert (keys[0] in cache, keys[-1] in cache, KEYS[0] in cache) == (False, True, True)
+        assert [bool(cache.get(key)) for key in (keys[0], keys[-1], KEYS[0])] == [False, True, True]
 
 
 def test_a_bad_cap_is_refused(monkeypatch):
@@ -202,7 +202,7 @@ def test_a_cache_that_stays_locked_is_given_up(monkeypatch):
 def test_clearing_under_a_run_does_not_stop_it_writing():
     fill(KEYS)
     with closing(DiskCache()) as running:
-        assert KEYS[0] in running
+        assert running.get(KEYS[0])
         DiskCache().clear()
         running.put(b"new", b"value")
     with closing(DiskCache()) as cache:

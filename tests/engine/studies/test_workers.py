@@ -11,12 +11,11 @@ import pytest
 from distributed import Client, LocalCluster
 
 import lagwise as lw
-from lagwise.engine.studies import prefetch
-from lagwise.engine.studies.job import Job
+from lagwise.engine.studies import cache
 from lagwise.research.backtests import runner
 from tests.engine import probes
 from tests.engine.probes import Probe, assert_same, plan_of, ragged
-from tests.engine.studies.test_cache_keys import NOTEBOOK, in_notebook
+from tests.engine.studies.test_cache_keys import in_notebook
 
 GRID = {"strategy.span": [1, 3], "strategy.detector.n_clusters": [2, 3]}
 
@@ -58,10 +57,7 @@ def test_a_process_pool_does_all_the_work(probe):
 
 
 def test_a_notebook_class_runs_on_the_cluster(client):
-    source = NOTEBOOK.replace(
-        "class Plugin:", "@dataclass(frozen=True)\nclass Plugin:\n    k: int = 1"
-    )
-    plan = plan_of(in_notebook("from dataclasses import dataclass\n" + source))
+    plan = plan_of(in_notebook(version=1))
     local = lw.backtest(plan, ragged(), cache=False)
     result = lw.backtest(plan, ragged(), executor=client)
     assert_same(result, local)
@@ -73,6 +69,8 @@ SIGN = 1
 
 @dataclass(frozen=True)
 class Signed:
+    version = 1
+
     def detect(self, window):
         agree = SIGN * window.returns[:-1].T @ window.returns[1:]
         return lw.LeadLag(window.assets, agree - agree.T, unit="score")
@@ -83,11 +81,12 @@ def test_workers_with_an_older_plugin_cannot_answer_for_the_new_one(client, monk
     old = lw.backtest(plan, market, executor=client)
     assert not any("another version" in line for line in old.warnings)
     monkeypatch.setitem(globals(), "SIGN", -1)
+    monkeypatch.setattr(Signed, "version", 2)
     new = lw.backtest(plan, market, executor=client)
     assert any("another version of a plugin" in line for line in new.warnings)
     assert not new.returns.equals(old.returns)
-    for cache in (True, False):
-        assert_same(new, lw.backtest(plan, market, cache=cache))
+    for cached in (True, False):
+        assert_same(new, lw.backtest(plan, market, cache=cached))
 
 
 def test_the_command_runs_on_a_scheduler(client, command):
@@ -129,17 +128,17 @@ class Inline(Executor):
         return future
 
 
-def test_each_bar_is_sent_once_in_a_block():
-    jobs: list[Job] = []
+def test_windows_that_overlap_are_sent_as_their_bars():
+    jobs = []
     lw.backtest(plan_of(), ragged(), executor=Inline(lambda job: jobs.append(job) or job))
-    assert [bar.time for job in jobs for bar, _ in job.wanted] == list(ragged().times)
-    assert len(jobs) < 10
+    assert sum(len(job.windows) for job in jobs) == 140
+    assert all(len(job.windows.returns) == 20 + len(job.windows) for job in jobs)
+    assert len(jobs) < 12
 
 
-def test_a_wrong_prefetch_only_costs_time():
+def test_what_a_worker_leaves_out_is_computed_here():
     def tamper(job):
-        wanted = [(replace(bar, returns=-bar.returns), tasks) for bar, tasks in job.wanted]
-        return replace(job, wanted=wanted)
+        return replace(job, wanted=job.wanted[:3])
 
     result = lw.backtest(plan_of(), ragged(), executor=Inline(tamper))
     assert_same(result, lw.backtest(plan_of(), ragged(), cache=False))
@@ -165,13 +164,13 @@ def test_a_failing_plugin_gives_the_serial_error(probe):
 
 
 def test_an_interrupt_stops_threads_within_a_window(probe, monkeypatch):
-    monkeypatch.setattr(prefetch, "BLOCK_WINDOWS", 100)
+    monkeypatch.setattr(cache, "JOB_WINDOWS", 100)
 
-    def interrupt(block, cache):
+    def interrupt(self, future):
         probe.wait_for(2)
         raise KeyboardInterrupt
 
-    monkeypatch.setattr(prefetch, "_collect", interrupt)
+    monkeypatch.setattr(cache.StudyCache, "_receive", interrupt)
     threads = threading.active_count()
     with pytest.raises(KeyboardInterrupt):
         lw.backtest(plan_of(replace(probe, pause=0.2)), ragged(), workers=2)
@@ -179,10 +178,10 @@ def test_an_interrupt_stops_threads_within_a_window(probe, monkeypatch):
     assert threading.active_count() <= threads
 
 
-@pytest.mark.parametrize(("slow_seconds", "here"), [(100.0, 140), (0.0, prefetch.SLOW_BARS)])
+@pytest.mark.parametrize(("slow_seconds", "here"), [(100.0, 140), (0.0, cache.STREAK)])
 def test_by_default_only_slow_studies_go_to_threads(probe, monkeypatch, slow_seconds, here):
     monkeypatch.setattr(runner, "cores", lambda: 2)
-    monkeypatch.setattr(prefetch, "SLOW_SECONDS", slow_seconds)
+    monkeypatch.setattr(cache, "SLOW_SECONDS", slow_seconds)
     result = lw.backtest(plan_of(probe), ragged())
     threads = [thread for _, thread in probe.calls()]
     assert (len(threads), threads.count(threading.current_thread().name)) == (140, here)

@@ -46,10 +46,6 @@ class DiskCache:
         self._flushed = time.monotonic()
         self._mended = False
 
-    def __contains__(self, key: bytes) -> bool:
-        query = "SELECT 1 FROM answers WHERE key = ?"
-        return bool(self._attempt(lambda db: db.execute(query, (key,)).fetchall()))
-
     def count(self) -> int:
         return (self._attempt(_count) or 0) if self.path.exists() else 0
 

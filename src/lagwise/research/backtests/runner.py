@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from lagwise.core.arrays import Floats
 from lagwise.core.clock import bars_per_year, opening_of
 from lagwise.core.errors import DataError, OptionError, some
 from lagwise.core.events import Observer
@@ -83,7 +84,9 @@ class Runner(Options):
         with single_threaded(), self._pool() as pool:
             with closing(StudyCache(disk, pool, only_if_slow=by_default)) as cache:
                 detailed = detailed or bool(observers)
-                engine = Engine(*plans, observers=observers, answers=cache, detailed=detailed)
+                engine = Engine(
+                    *plans, observers=observers, answers=cache, detailed=detailed, side_books=True
+                )
                 replay(engine, market.bars, block_length(plans, len(market.columns)), report)
             return tuple(sorted(cache.notes))
 
@@ -95,7 +98,8 @@ class Runner(Options):
         observers: Sequence[Observer] = (),
     ) -> list[Record]:
         """A record of each plan's `run`."""
-        recorders = [Recorder(market.times, market.columns, detailed) for _ in plans]
+        rates = _risk_free_rates(market)
+        recorders = [Recorder(market.times, market.columns, detailed, rates) for _ in plans]
 
         def keep(outcomes: dict[int, Outcome]) -> None:
             for number, outcome in outcomes.items():
@@ -158,6 +162,14 @@ def check(plan: Plan, market: Market) -> None:
         plan.strategy.check_market(market.columns, market.times)
 
 
+def _risk_free_rates(market: Market) -> Floats | None:
+    """The market's own risk-free rate, as the return of each bar."""
+    if market.risk_free is None:
+        return None
+    rates: Floats = (1 + market.risk_free) ** (1 / market.bars.arrays["periods_per_year"]) - 1
+    return rates
+
+
 def _suited(plan: Plan, market: Market) -> Plan:
     return plan.suited(market.bars.length, market.bars.arrays["periods_per_year"].item(0))
 
@@ -179,6 +191,15 @@ def _require_data(plan: Plan, market: Market) -> None:
         raise OptionError(
             'execution.spread_bps is "estimate", but the data has neither bids and asks nor opens, '
             "highs and lows. Give files with those columns, or state the spread in basis points."
+        )
+    if plan.risk_free and market.risk_free is not None:
+        raise OptionError(
+            f"risk_free is {plan.risk_free}, and data.risk_free gives a rate too. Keep one of them."
+        )
+    if execution.cash_rate == "risk-free" and market.risk_free is None:
+        raise OptionError(
+            'execution.cash_rate is "risk-free", but the data has no such rate. Name its column or '
+            "file in data.risk_free, or give a number."
         )
     if execution.fill == "open":
         _require_opens(market)
@@ -209,6 +230,9 @@ def _in_market(recorder: Recorder, plan: Plan, market: Market, trouble: tuple[st
     is_long = not market.stated_periods and len(invested) > max(len(opening_of(invested)), 20)
     record = recorder.record(bars_per_year(invested) if is_long else market.periods_per_year)
     record = replace(record, warnings=record.warnings + trouble)
+    if (rates := _risk_free_rates(market)) is not None:
+        frame = pd.DataFrame({"risk_free": rates}, market.times)
+        record = replace(record, risk_free=frame.iloc[: recorder.bars])
     if (index := market.index_returns) is not None:
         return replace(record, index=index.iloc[: len(record.ledger)].to_frame())
     if any(study.excess for study in _suited(plan, market).studies):
