@@ -197,8 +197,9 @@ def test_damage_and_a_newer_format_are_refused(tmp_path):
         lw.load_run(folder)
 
 
-def test_a_stored_run_of_format_1_opens_and_reproduces():
-    folder = STORED / "format-1-run"
+@pytest.mark.parametrize("name", ["format-1-run", "format-2-run"])
+def test_a_stored_run_opens_and_reproduces(name):
+    folder = STORED / name
     stored, rerun = lw.load_run(folder), lw.load_scenario(folder / "scenario.toml").run()
     assert stored.metrics["sharpe"] == json.loads((folder / "metrics.json").read_text())["sharpe"]
     for frame in ("ledger", "costs", "weights", "placebo", "by_delay", "by_cost", "scores"):
