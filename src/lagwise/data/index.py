@@ -1,6 +1,7 @@
 """The market index joins the assets by date."""
 
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
@@ -46,7 +47,7 @@ def beside(panel: Panel, prices: bool, index: Panel, index_prices: bool) -> Pane
             columns[name][covered] = array[shared, 0]
     if prices and index.close is None:
         columns["close"] = columns["values"]
-    arrays = {
+    arrays: dict[str, Any] = {
         name: np.column_stack([array, columns[name]])
         for name in ARRAYS
         if (array := getattr(panel, name)) is not None

@@ -39,8 +39,8 @@ def with_risk_free(
             )
     if is_intraday(times):  # a day's rate is known once that day is over
         rates = rates.shift(1, freq=DAY)
-    rates.loc[min(days[0], rates.index[0]) - DAY] = 0  # until the first is known
-    known = bar_rates(rates, times, periods=1)
+    nothing = pd.Series([0.0], [min(days[0], rates.index[0]) - DAY])  # until the first is known
+    known = bar_rates(pd.concat([nothing, rates]), times, periods=1)
     note = (
         f"The risk-free rate is from {Path(name).name if is_file(name) else name}: "
         f"{known[first:].min():.2%} to {known[first:].max():.2%} a year."

@@ -46,7 +46,7 @@ def named(source: Source) -> AbstractContextManager[None]:
 
 def panels_in(source: Source, options: DataOptions) -> tuple[list[Panel], list[str]]:
     """The numbers as they stand, and what to call the source of each panel."""
-    if is_path(source):
+    if isinstance(source, str | os.PathLike):
         return read_panels(find_files(Path(source).expanduser()), options)
     return [to_panel(frame_table(source, options), options, "asset")], ["the frame"]
 

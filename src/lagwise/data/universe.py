@@ -75,7 +75,7 @@ def without_outsiders(market: Market) -> Market:
     """A very wide market keeps only the assets that are members at some time."""
     if market.members is None or len(market.columns) <= MAX_ASSETS:
         return market
-    ever = market.members.any(axis=0)
+    ever = np.asarray(market.members.any(axis=0))
     note = f"Assets that are never members, left out: {(~ever).sum():,}."
     return replace(market[list(compress(market.columns, ever))], notes=(*market.notes, note))
 

@@ -83,7 +83,7 @@ def _with_sides(parts: Sequence[Part], stamped: Side | None) -> list[Part]:
         shown = {side} if side else {"start", "end"}
     if len(shown) > 1 and None in sides:
         raise which_side(parts[sides.index(None)])
-    usual = min(shown, default="start")
+    usual: Side = "end" if shown == {"end"} else "start"
     return [
         replace(part, side=side or usual, length=part.length or longest.length)
         for part, side in zip(parts, sides, strict=True)

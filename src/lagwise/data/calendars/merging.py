@@ -29,7 +29,7 @@ def merged(panels: Sequence[Panel], options: DataOptions) -> Panel:
     columns = {name: column for column, name in enumerate(names)}
     given = [~np.isnan(panel.values) for panel in panels]
     rows = np.split(places, np.cumsum([len(clock) for clock in clocks[:-1]], dtype=int))
-    cells = np.concatenate(
+    cells: Ints = np.concatenate(
         [
             (at[:, None] * len(names) + [columns[name] for name in panel.names])[has]
             for panel, at, has in zip(panels, rows, given, strict=True)

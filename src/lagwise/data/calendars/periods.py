@@ -64,7 +64,7 @@ def periods_of(days: pd.DatetimeIndex, period: str) -> pd.PeriodIndex:
 
 
 def last_weekdays(periods: pd.PeriodIndex) -> pd.DatetimeIndex:
-    days = periods.asfreq("D", "end").to_timestamp()
+    days = periods.asfreq("D", "E").to_timestamp()
     return days - pd.to_timedelta(np.maximum(days.day_of_week - 4, 0), "D")
 
 

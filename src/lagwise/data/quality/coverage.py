@@ -9,11 +9,11 @@ import numpy as np
 import pandas as pd
 
 from lagwise.core.arrays import Bools, Ints
-from lagwise.core.clock import DAY, Moments, bar_length, days_between, is_intraday, stamp
+from lagwise.core.clock import Moments, bar_length, days_between, is_intraday, stamp
 from lagwise.data.market import Market
 from lagwise.data.options import setting
 from lagwise.data.quality.fault import MOST_CASES, Case, Fault, count
-from lagwise.kernels.units import CLOSED, STALE
+from lagwise.kernels.units import CLOSED, DAY, STALE
 
 _LONGEST_HOLIDAY = 10  # days from one bar to the next
 _LONGEST_WEEKEND = 4
@@ -68,7 +68,7 @@ def _recurs(times: pd.DatetimeIndex, rows: Ints) -> Bools:
     time has just moved.
     """
     wall = Moments.of(times).wall[rows]
-    return np.isin(wall[:, None] + DAY * np.array([-7, -1, 1, 7]), wall).any(axis=1)
+    return np.asarray(np.isin(wall[:, None] + DAY * np.array([-7, -1, 1, 7]), wall).any(axis=1))
 
 
 def absent_rows(market: Market) -> Iterator[Fault]:

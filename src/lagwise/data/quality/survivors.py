@@ -19,7 +19,7 @@ _SINGLE, _BASKET = 0.19, 0.06
 def survivors(market: Market) -> Iterator[Fault]:
     """Indices and portfolios never end, so they are told apart by their names and their moves."""
     held = market.priced if market.members is None else market.priced & market.members
-    ever = held.any(axis=0) & [name != market.index for name in market.columns]
+    ever = held.any(axis=0) & np.array([name != market.index for name in market.columns])
     years = (market.times[-1] - market.times[0]).days / 365.25
     # Some 5% of listed stocks go in a year, so none going is a sign only over enough of them.
     if ever.sum() < 10 or years < 1 or ever.sum() * years < 40:
