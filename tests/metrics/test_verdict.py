@@ -122,7 +122,7 @@ def test_a_profit_that_needs_the_signals_own_close_is_called_out(delay, later, a
     [
         (5e-4, "This plan beats equal weight"),
         (-5e-4, "This plan loses to equal weight"),
-        (0.0, "No difference is shown between this plan and equal weight"),
+        (0.0, "This plan is level with equal weight"),
     ],
 )
 def test_a_run_stands_beside_its_control_with_the_paired_test(edge, text):

@@ -68,7 +68,7 @@ def gap_text(first: str, second: str, ratio: float, gap: Estimate, where: str = 
     low, high = gap.interval
     size = f"a gap of {gap.value:z.2f}, 95% interval {low:z.2f} to {high:z.2f}"
     if abs(gap.value) < _least_gap(ratio):
-        return f"No difference is shown between {first} and {second}{ratios} ({size})."
+        return f"{first} is level with {second}{ratios}: no difference is shown ({size})."
     size += "" if math.isnan(p := gap.two_sided_p_value) else f", {p_text(p)}"
     if p <= LEVEL:
         return f"{first} {'beats' if gap.value > 0 else 'loses to'} {second}{ratios} ({size})."

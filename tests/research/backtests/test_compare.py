@@ -54,7 +54,8 @@ def test_the_command_does_the_same(funds, command, flag):
 def test_a_near_copy_is_no_different(change):
     first = dated(noise(0, 1.5, 2_000))
     verdict = lw.compare({"a": first, "b": first + change}).verdict
-    assert verdict.startswith("No difference is shown between")
+    assert "1.50 to 1.50: no difference is shown" in verdict
+    assert "is level with" in verdict
 
 
 def test_pairing_finds_a_gap_that_the_two_intervals_hide():
