@@ -22,7 +22,6 @@ _FIRST_COLUMNS = (
     *("sharpe", "sharpe_low", "sharpe_high", "annual_return", "volatility", "max_drawdown"),
     *("p_value", "placebo_p_value", "turnover"),
 )
-_NOTE = "After costs. Click a heading to sort."
 
 Walk = tuple[pd.DataFrame, Record, Appraisal]
 Run = tuple[Record, Appraisal, Provenance]
@@ -42,14 +41,14 @@ def sweep_page(search: Search, walk: Walk | None = None) -> Page:
     notes = Notes(headline.warnings(met, search.provenance))
     judged = _judgement(search.appraisal, search.table, search.best, search.real)
     charts = [
-        *overlay(curves, labels, _ranking(search.table), search.best),
+        *overlay(curves, labels, _ranking(search.table), search.best, grid.NET),
         *headline.placebo(
             search.appraisal.placebo_sharpes,
             best_gross,
             "Random rankings given the same search, each setting levelled with the best one.",
         ),
     ]
-    table = _table(settings, search.table, search.appraisal, search.best, "Every setting")
+    table = _table(settings, search.table, search.appraisal, search.best, "Every setting", grid.NET)
     origin = sources.origin(search.provenance, search.periods_per_year)
     opening, tests = [Section("", [*judged, notes, *charts])], _tests(search.appraisal)
     if walk:  # what could have been earned comes before what hindsight finds
@@ -81,17 +80,18 @@ def runs_page(
     lines = [line if who == names else f"{', '.join(who)}: {line}" for line, who in warned.items()]
     spans = [f"{p.data['first']} to {p.data['last']}" for p in provenances]
     traded = any("execution" in provenance.scenario for provenance in provenances)
+    basis = grid.NET if traded else "As given"
     opening = [
         *_judgement(whole, table, best, real, traded),
         Notes(lines),
-        *overlay(curves, names, _ranking(table), best),
-        *grid.intervals(table, names, "Run", best, "third"),
+        *overlay(curves, names, _ranking(table), best, basis),
+        *grid.intervals(table, names, "Run", best, "third", basis),
     ]
     verdicts = pd.DataFrame({"Run": names, "Verdict": [a.verdict for a in appraisals]})
     side_by_side: list[Block] = [
-        _table(pd.DataFrame({"Run": names}), table, whole, best, "Every run"),
+        _table(pd.DataFrame({"Run": names}), table, whole, best, "Every run", basis),
         Table("verdicts", "Each run, judged alone", "Over all its own dates.", verdicts),
-        *by_period(curves, names),
+        *by_period(curves, names, basis),
     ]
     data = {"Run": names, "Data": [p.title for p in provenances], "Range": spans}
     data |= {"Hash": [p.data["hash"][:16] for p in provenances]}
@@ -139,7 +139,12 @@ def _tests(whole: Appraisal) -> list[Table]:
 
 
 def _table(
-    names: pd.DataFrame, table: pd.DataFrame, whole: Appraisal, best: int | None, title: str
+    names: pd.DataFrame,
+    table: pd.DataFrame,
+    whole: Appraisal,
+    best: int | None,
+    title: str,
+    basis: str,
 ) -> Table:
     definitions = whole.definitions
     keys = [key for key in dict.fromkeys((*_FIRST_COLUMNS, *table.columns)) if key in definitions]
@@ -149,8 +154,9 @@ def _table(
     order = _ranking(table)
     styles, tips = ({d.label: d[part] for d in known.values()} for part in (1, 2))
     marked = None if best is None else order.index(best)
+    note = f"{basis}. Click a heading to sort."
     shown, pinned = frame.iloc[order], names.shape[1]
-    return Table("runs", title, _NOTE, shown, styles, tips, "full", True, marked, pinned)
+    return Table("runs", title, note, shown, styles, tips, "full", True, marked, pinned)
 
 
 def _differences(provenances: Mapping[str, Provenance]) -> Iterator[Table]:

@@ -48,8 +48,8 @@ def leadership_page(found: Leadership) -> Page:
     table, level = found.table, f"at the {100 * found.alpha:g}% level"
     tested = table["p_value"].notna().any()
     tiles = [Tile("Assets ranked", f"{len(table):,}")]
-    if found.window:  # ticks have no bars
-        tiles.append(Tile("Windows", f"{found.windows:,}", f"of {counted(found.window, 'bar')}"))
+    size = f"of {counted(found.window, 'bar')}" if found.window else "blocks of time"
+    tiles.append(Tile("Windows", f"{found.windows:,}", size))
     if tested:
         tiles[:0] = [
             Tile("Significant leaders", f"{len(found.leaders):,}", level),
@@ -57,18 +57,23 @@ def leadership_page(found: Leadership) -> Page:
             Tile("Smallest p-value", show(table["p_value"].min(), "p"), tip=_COLUMNS["p_value"][1]),
         ]
     leads, by_flow = found.matrix.where(found.measured), found.clustered_by == "flow"
-    again = "Measured again on long windows, so it can differ from the ranking."
-    again *= bool(found.window) and (found.unit == "bars" or not by_flow)
+    how = ""
+    if found.unit == "seconds":
+        how = "A cell is the delay of a pair that is significant by itself."
+    elif found.unit == "bars" or not by_flow:
+        how = "Measured again on long windows, so it can differ from the ranking."
     verdict = Abridged(found.verdict, found.leaders, found.laggers)
     opening: list[Block] = [
         Verdict(verdict, "good" if found.leaders or found.laggers else "unsure"),
         Tiles(tiles),
         Notes(found.notes),
-        pairs.matrix(leads, found.unit, found.opposed, again),
+        pairs.matrix(leads, found.unit, found.opposed, how),
         _scores(table),
         *_strongest(found.pairs),
     ]
     shown = table.assign(cluster=cluster_names(table["cluster"])).rename_axis("Asset").reset_index()
+    if shown["cluster"].isna().all():
+        del shown["cluster"]
     assets = _table("assets", "Every asset", "", shown)
     sections = [
         Section("", opening),

@@ -38,15 +38,18 @@ def together(curves: Curves) -> Curves | None:
 
 
 def overlay(
-    curves: Curves, labels: Sequence[str], ranking: Sequence[int], best: int | None
+    curves: Curves, labels: Sequence[str], ranking: Sequence[int], best: int | None, basis: str
 ) -> Iterator[Chart]:
-    """A few curves each get a colour. Of many, the best and the worst stand out from grey."""
+    """A few curves each get a colour. Of many, the best and the worst stand out from grey.
+
+    `basis` opens the caption, as "After costs" does.
+    """
     ranked = [n for n in ranking if len(curves[n])]
     if not ranked:
         return
-    note, few = "After costs, each from its own start: they share no dates.", _few(curves)
+    note, few = f"{basis}, each from its own start: they share no dates.", _few(curves)
     if shared := together(curves):
-        curves, note = shared, f"After costs, {_span(shared)}."
+        curves, note = shared, f"{basis}, {_span(shared)}."
     if len(ranked) > MOST_CURVES:
         note += f" {MOST_CURVES} of {len(ranked):,}, evenly spread from best to worst."
         ranked = [ranked[n] for n in np.linspace(0, len(ranked) - 1, MOST_CURVES).astype(int)]
@@ -65,7 +68,7 @@ def overlay(
     yield chart
 
 
-def by_period(curves: Curves, labels: Sequence[str]) -> Iterator[Chart]:
+def by_period(curves: Curves, labels: Sequence[str], basis: str) -> Iterator[Chart]:
     """Each run's return in each year, or day, of the shared dates."""
     if not _few(curves) or not (shared := together(curves)):
         return
@@ -73,7 +76,7 @@ def by_period(curves: Curves, labels: Sequence[str]) -> Iterator[Chart]:
     daily = all(calendar.by_day(pd.DatetimeIndex(shared[n].index)) for n in drawn)
     totals = {labels[n]: calendar.totals(shared[n].pct_change().iloc[1:], daily) for n in drawn}
     if totals:
-        table, note = pd.DataFrame(totals).sort_index(), f"After costs, {_span(shared)}."
+        table, note = pd.DataFrame(totals).sort_index(), f"{basis}, {_span(shared)}."
         yield calendar.bars(table, [draw.colour(n) for n in drawn], daily, note, "full")
 
 

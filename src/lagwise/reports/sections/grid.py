@@ -10,6 +10,7 @@ from lagwise.core.results.search import Search
 from lagwise.reports import draw
 from lagwise.reports.blocks import Chart, Width
 
+NET = "After costs"
 _MAPPED = ("sharpe", "gross_sharpe", "annual_return", "max_drawdown")
 
 
@@ -62,7 +63,12 @@ def _heat_map(
 
 
 def intervals(
-    table: pd.DataFrame, names: Sequence[str], what: str, best: int | None, width: Width
+    table: pd.DataFrame,
+    names: Sequence[str],
+    what: str,
+    best: int | None,
+    width: Width,
+    basis: str = NET,
 ) -> Iterator[Chart]:
     """Each row's Sharpe ratio, with its interval."""
     if table["sharpe"].isna().all():
@@ -78,5 +84,5 @@ def intervals(
     y = draw.named_axis(what, names, range=[len(names) - 0.5, -0.5])
     layout = draw.layout(draw.axis("Sharpe ratio", rangemode="tozero"), y)
     height = max(340 if width == "third" else 180, 60 + 18 * len(names))
-    note = "After costs, with 95% intervals."
+    note = f"{basis}, with 95% intervals."
     yield Chart("sharpe", "Sharpe ratio", note, [trace], layout, width, height)

@@ -94,7 +94,7 @@ def _by_delay(ratios: Mapping[int, float], chosen: int | None, on_leads: bool) -
 
 def _by_cost(appraisal: Appraisal, chosen: float | None) -> Iterator[Chart]:
     ratios, even = appraisal.sharpe_by_cost, appraisal.metrics["break_even_bps"]
-    note = f"Breaks even at {show(even)} bp." if even > 0 else "It loses even with free trading."
+    note = f"Breaks even at {show(even)} bp." if even > 0 else "It never breaks even."
     for chart in _ladder("cost", note, "Basis points of the value traded", ratios, chosen):
         if 0 < even <= max(ratios):
             chart.layout["shapes"] = [draw.rule("x", even, "Break-even")]
