@@ -78,9 +78,10 @@ def read_table(table: Table, options: DataOptions) -> Found:
     venues, venue_of = _labels(table, venue_at)
     notes = [*table.notes, stamps.note]
     found = Found(instants.tz, (local.min(), local.max()), notes, venues)
-    found.dropped["in an hour that a change of the clocks repeats or skips"] = instants.isna().sum()
+    unsure = np.asarray(instants.isna())
+    found.dropped["in an hour that a change of the clocks repeats or skips"] = int(unsure.sum())
 
-    kept = in_period(instants, local, options) & ~instants.isna()
+    kept = in_period(instants, local, options) & ~unsure
     kept &= np.isin(venues, options.venues or venues)[venue_of]
     kept &= ~np.isin(venues, options.skip_venues or ())[venue_of]
     if not options.by_venue:
@@ -213,7 +214,7 @@ def _series(
     if "bid" in columns:
         # An empty side has not changed. A side of zero has been withdrawn.
         bid, ask = (pd.Series(columns[side]).ffill().to_numpy() for side in ("bid", "ask"))
-        columns |= {"bid": bid, "ask": ask}
+        columns |= {"bid": np.asarray(bid, float), "ask": np.asarray(ask, float)}
         if "price" not in columns:
             columns["price"] = np.where((bid == 0) | (ask == 0), 0, (bid + ask) / 2)
         faults["with the bid above the ask"] = (bid > ask) & (ask > 0)

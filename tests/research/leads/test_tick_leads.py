@@ -90,7 +90,8 @@ def test_a_bad_print_does_not_move_the_answer(late):
 def test_options_set_the_period_the_horizon_and_the_cost(late):
     found = tick_pair(late, "X", "Y", start="2024-03-05 09:10", max_lag="700ms", cost_bps=2)
     assert found.first >= pd.Timestamp("2024-03-05 09:10")
-    assert found.correlations.index.max() == pd.Timedelta("700ms") >= found.forward.horizon
+    assert found.correlations.index.max() == pd.Timedelta("700ms")
+    assert "to 700 ms were tested" in found.notes[0]
     assert found.cost_bps == 2
     assert "in 1 session." not in tick_pair(late, "X", "Y", pause="3s").notes[0]
     quotes = replace(late["Y"], bid=late["Y"].price * 0.9997, ask=late["Y"].price * 1.0003)

@@ -40,7 +40,7 @@ class Turns(NamedTuple):
     def of(cls, one: Path, other: Path) -> "Turns":
         i, j = catch_up.turns(one.times, other.times, _snapshots(one, other))
         t, s = one.times[i], other.times[j]
-        starts = [[0, len(t)], t.searchsorted(one.opens), s.searchsorted(other.opens)]
+        starts = [np.array([0, len(t)]), t.searchsorted(one.opens), s.searchsorted(other.opens)]
         return cls(t, one.last[i], s, other.first[j], np.unique(np.concatenate(starts)))
 
     @property
@@ -48,6 +48,12 @@ class Turns(NamedTuple):
         """Whether both series move, and print in turn often enough for a test."""
         steps = len(self.t) - len(self.sessions) + 1
         return bool(steps >= LEAST_TURNS and np.ptp(self.x) and np.ptp(self.y))
+
+    def length(self, horizon: int) -> int:
+        """How long a move usually lasts, to two digits: it runs to a turn, so past its horizon."""
+        starts = self.s[:: 1 + len(self.s) // 10_000]
+        ends = self.s[np.minimum(self.s.searchsorted(starts + horizon), len(self.s) - 1)]
+        return int(float(f"{max(float(np.median(ends - starts)), horizon):.2g}"))
 
     def sums(self, edges: Ints, horizons: Ints) -> Floats:
         blocks = np.concatenate([[0], self.s.searchsorted(edges, "right"), [len(self.s)]])
@@ -93,7 +99,7 @@ class Contest:
     @cached_property
     def weights(self) -> Floats:
         """Of each block: the root of its number of turns."""
-        return np.sqrt(self.forward[TURNS, 0] + self.reverse[TURNS, 0])
+        return np.asarray(np.sqrt(self.forward[TURNS, 0] + self.reverse[TURNS, 0]))
 
     @cached_property
     def correlations(self) -> Floats:
@@ -102,7 +108,7 @@ class Contest:
         other = self.forward[NEXT_SQUARES] + self.reverse[PAST_SQUARES]
         scale = np.sqrt(one * other) / 2
         products = np.array([self.forward[PRODUCTS], self.reverse[PRODUCTS]])
-        return products / np.where(scale > 0, scale, np.inf)
+        return np.asarray(products / np.where(scale > 0, scale, np.inf))
 
     @cached_property
     def sign(self) -> float:

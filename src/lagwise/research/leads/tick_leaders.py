@@ -133,11 +133,13 @@ def _match(one: Path, other: Path, edges: Ints, longest: int, given: Arguments) 
         return None
     contest = Contest.of(there, back, edges, longest)
     forward, reverse = contest.findings(given.alpha, given.seed)
-    side, found = (1, forward) if forward.z > reverse.z else (-1, reverse)
+    ahead = forward.z > reverse.z
+    found, turns = (forward, there) if ahead else (reverse, back)
     lag = 0
     if found.p_value <= given.alpha:
-        reach = reach_of(int(contest.horizons[found.at]), given.max_lag)
-        lag = side * delay(*(one, other)[::side], contest.sign, reach)
+        reach = reach_of(turns.length(contest.horizons[found.at]), given.max_lag)
+        first, second = (one, other) if ahead else (other, one)
+        lag = (1 if ahead else -1) * delay(first, second, contest.sign, reach)
     return _Match(contest.horizons, contest.scores, lag / 1e9, bool(lag) and contest.sign < 0)
 
 

@@ -66,8 +66,8 @@ def tick_pair(
     with single_threaded():
         forward, reverse = contest.findings(given.alpha, given.seed)
 
-    def response(first: Path, second: Path, sums: Floats, found: Finding) -> Response:
-        horizon = int(contest.horizons[found.at])
+    def response(first: Path, second: Path, turns: Turns, sums: Floats, found: Finding) -> Response:
+        horizon = turns.length(contest.horizons[found.at])
         lag = delay(first, second, contest.sign, reach_of(horizon, given.max_lag))
         size = _slope(sums[:, found.at], given.alpha)
         return Response(pd.Timedelta(lag), pd.Timedelta(horizon), *size, found.z, found.p_value)
@@ -77,13 +77,13 @@ def tick_pair(
     ends = ticks.stamps(np.append(edges, there.s[-1])[[blocks[-1] for blocks in periods]])
     history = [_slope(sums[:, blocks], given.alpha) for blocks in periods]
     stronger = max(forward, reverse, key=lambda found: found.z)
-    reach = reach_of(int(contest.horizons[stronger.at]), given.max_lag)
+    reach = reach_of(there.length(contest.horizons[stronger.at]), given.max_lag)
     first, last = span(ticks, (one, other))
     return PairLead(
         leader=leader,
         follower=follower,
-        forward=response(one, other, contest.forward, forward),
-        reverse=response(other, one, contest.reverse, reverse),
+        forward=response(one, other, there, contest.forward, forward),
+        reverse=response(other, one, back, contest.reverse, reverse),
         difference_p_value=stronger.p_value,
         correlations=curve(one, other, reach, edges, _errors(len(edges) + 1, given.alpha)),
         history=pd.DataFrame(history, ends.rename("end"), ["beta", "low", "high"]),

@@ -117,7 +117,7 @@ def blocks_of(times: Ints, max_lag: int | None) -> tuple[Ints, int]:
 
 
 def rounded_down(nanoseconds: float) -> int:
-    return int(ROUND_TIMES[max(ROUND_TIMES.searchsorted(nanoseconds, "right") - 1, 0)])
+    return int(ROUND_TIMES[max(int(ROUND_TIMES.searchsorted(nanoseconds, "right")) - 1, 0)])
 
 
 def as_text(nanoseconds: int) -> str:
