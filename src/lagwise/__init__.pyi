@@ -40,7 +40,6 @@ from .data.ticks_read import read_ticks as read_ticks
 from .engine.loop import Engine as Engine
 from .plugins.registry import Registry as Registry
 from .research.backtests.backtest import backtest as backtest
-from .research.backtests.orders import orders as orders
 from .research.backtests.result import Result as Result
 from .research.backtests.sheets import compare as compare
 from .research.backtests.sheets import tearsheet as tearsheet
@@ -55,6 +54,7 @@ from .research.leads.detect import detect as detect
 from .research.leads.leaders import leaders as leaders
 from .research.leads.pair import pair as pair
 from .research.leads.recovery import recovery as recovery
+from .research.orders.orders import orders as orders
 from .scenario.folder import load_run as load_run
 from .scenario.folder import save_run as save_run
 from .scenario.scenario import load_scenario as load_scenario

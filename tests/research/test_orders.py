@@ -109,7 +109,6 @@ def test_a_last_window_with_too_few_assets_is_mentioned():
         ({"A": -40, "B": 25}, None, "65.0 times equity"),
         ({"A": "lots"}, None, "finite amount"),
         (pd.Series({"A": 1}, name="shares"), None, "--capital"),
-        (pd.Series({"Z": 1}, name="shares"), 100, "no recent price for Z"),
     ],
 )
 def test_bad_holdings_are_refused(holdings, capital, message):
@@ -119,7 +118,134 @@ def test_bad_holdings_are_refused(holdings, capital, message):
 
 def test_a_ruined_plan_has_no_orders():
     with pytest.raises(lw.DataError, match="ruined"):
-        lw.orders(lw.Plan(Long("A", 500.0)), priced())
+        lw.orders(lw.Plan(Long("A", 500.0), lw.Sizing(max_leverage=500)), priced())
+
+
+def once(weights, bar=-2):
+    """One decision, on that bar of `priced()`."""
+    return lw.strategies.GivenWeights(pd.DataFrame(weights, priced().times[[bar]]))
+
+
+def shares(**held):
+    return pd.Series(held, name="shares", dtype=float)
+
+
+def bars_of(**columns):
+    frame = pd.DataFrame({"date": priced().times, "asset": "A"} | columns)
+    return lw.read_market(frame)
+
+
+def test_shares_come_from_the_price_that_traded():
+    market = bars_of(close=50.0, adj_close=200.0)
+    table = lw.orders(lw.Plan(Long("A")), market, {}, 10_000).table
+    assert table.loc["A", ["price", "shares"]].tolist() == [50, 200]
+
+
+def test_a_short_that_is_already_held_is_not_sold_again(tmp_path):
+    (tmp_path / "held.csv").write_text("Symbol,Side,Quantity\nA,Short,1000\n")
+    table = lw.orders(lw.Plan(Long("A", -0.5)), priced(), tmp_path / "held.csv", 100_000).table
+    assert table.loc["A", ["held", "shares"]].tolist() == [-0.5, 0]
+
+
+@pytest.mark.parametrize("fill", ["close", "open"])
+@pytest.mark.parametrize("delay", [1, 2, 3])
+@pytest.mark.parametrize("own", [False, True])
+@pytest.mark.parametrize("strategy", [Long("A"), once({"A": 1.0}, 0)])
+def test_one_decision_is_bought_once(strategy, own, delay, fill):
+    market = bars_of(close=50.0, open=50.0, high=50.0, low=50.0)
+    plan, bought = lw.Plan(strategy, execution=lw.Execution(delay, 0, fill=fill)), []
+    for day in range(5):
+        held = {"A": sum(bought[: max(day + 1 - delay, 0)])} if own else None
+        bought.append(lw.orders(plan, market[: day + 1], held).table["trade"]["A"])
+    assert bought == [1, 0, 0, 0, 0]
+
+
+def test_what_is_on_its_way_follows_the_holdings_or_is_stated():
+    plan = lw.Plan(once({"A": 1.0}), execution=lw.Execution(delay=2))
+
+    def row(holdings, **more):
+        return lw.orders(plan, priced(), holdings, **more).table.loc["A", ["pending", "trade"]]
+
+    assert row({}).tolist() == [1, 0]
+    assert row({"A": 1.0}).tolist() == [0, 0]  # it filled early
+    assert row({"A": 0.25}).tolist() == [0.75, 0]
+    assert row({}, pending={}).tolist() == [0, 1]  # it was never sent
+    assert row({}, pending={"A": 0.25}).tolist() == [0.25, 0.75]
+
+
+@pytest.mark.parametrize("fault", ["split", "frozen"])
+def test_a_fresh_fault_in_the_data_is_shown(fault):
+    moves = np.random.default_rng(0).normal(0, 0.01, (200, 4))
+    times = pd.bdate_range(end="2024-03-15", periods=200)
+    prices = pd.DataFrame(100 * np.exp(moves.cumsum(0)), times, list("ABCD"))
+
+    def said():
+        found = lw.orders(lw.Plan(Long("A")), lw.Market.from_prices(prices), now=times[-1])
+        return [line for line in found.warnings if line.startswith("Data, in the last bars")]
+
+    assert not said()
+    if fault == "split":
+        prices.iloc[-3:, 1] /= 10
+    else:
+        prices.iloc[-8:, 1] = prices.iloc[-9, 1]
+    assert "B 2024-03" in said()[0]
+
+
+def test_a_holding_with_no_price_is_listed_apart():
+    found = lw.orders(lw.Plan(Long("A")), priced(), shares(A=20, Z=7), 10_000, lot=1)
+    assert found.table["shares"].to_dict() == {"A": 180}
+    assert found.unpriced.to_dict() == {"Z": 7}
+    assert any("Z (7 shares)" in line for line in found.warnings)
+
+
+@pytest.mark.parametrize(
+    ("held", "options", "expected"),
+    [
+        (shares(), {"lot": 1}, {"A": 123}),  # of 123.4
+        (shares(), {"lot": 100}, {"A": 100}),
+        (shares(), {"lot": 0.25}, {"A": 123.25}),
+        (shares(A=124), {"lot": 1}, {"A": 0}),
+        (shares(B=-37.5), {"lot": {"A": 10, "B": 100}}, {"A": 120, "B": 37.5}),
+        (shares(A=120, B=1), {"lot": 1, "min_trade": 200}, {"A": 0, "B": -1}),
+        (shares(A=123.4 + 1e-9), {}, {"A": 0}),
+    ],
+)
+def test_trades_are_cut_to_what_can_be_sent(held, options, expected):
+    table = lw.orders(lw.Plan(Long("A", 0.617)), priced(), held, 10_000, **options).table
+    assert table["shares"].to_dict() == expected
+    np.testing.assert_allclose(table["trade"] * 10_000, table["shares"] * table["price"])
+
+
+def test_the_cap_holds_through_bands_lots_and_least_trades():
+    plan = lw.Plan(Long("A"), lw.Sizing(max_weight=0.5, no_trade_band=0.2))
+    table = lw.orders(plan, priced(), shares(A=103), 10_000, lot=10, min_trade=5_000).table
+    assert table["shares"].to_dict() == {"A": -10}
+
+
+def test_a_trade_is_cut_to_the_usual_volume_and_the_book_stays_neutral():
+    times = priced().times
+    rows = [{"date": t, "asset": "A", "close": 50.0, "volume": 100} for t in times]
+    rows += [{"date": t, "asset": "B", "close": 20.0, "volume": 1e6} for t in times]
+    strategy, market = once({"A": 0.5, "B": -0.5}, -1), lw.read_market(pd.DataFrame(rows))
+    plan = lw.Plan(strategy, lw.Sizing(neutral="dollar"), lw.Execution(max_participation=0.1))
+    found = lw.orders(plan, market, {}, 10_000, lot=1)
+    assert found.table["shares"].to_dict() == {"A": 10, "B": -25}
+    assert any("max_participation" in line for line in found.warnings)
+    assert "sell 25 at 20" in repr(found)
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"lot": 1}, "--capital"),
+        ({"capital": 1, "lot": 0}, "lot is 0"),
+        ({"capital": 1, "lot": {"Q": 1}}, "names Q"),
+        ({"capital": 1, "min_trade": -1}, "min_trade is -1"),
+    ],
+)
+def test_bad_tickets_are_refused(options, message):
+    with pytest.raises(lw.OptionError, match=message):
+        lw.orders(lw.Plan(Long("A")), priced(), **options)
 
 
 FRIDAY = "2024-03-15"

@@ -1,0 +1,1 @@
+"""From a plan's last decision to trades that can be sent."""
