@@ -2,7 +2,9 @@
 
 import tempfile
 import warnings
+from contextlib import redirect_stdout
 from functools import partial
+from itertools import permutations
 from pathlib import Path
 
 import numpy as np
@@ -179,7 +181,43 @@ def whole_files():
             yield Case("lagwise detect", size, run, wall=True, slow=True)
 
 
+def statsmodels_pairs(frame, pairs):
+    from statsmodels.tsa.stattools import grangercausalitytests
+
+    with redirect_stdout(None):
+        return [grangercausalitytests(frame[list(pair)].to_numpy(), [5]) for pair in pairs]
+
+
+def granger_tests():
+    frame = returns(30, 2000)
+    market, start = lw.Market.from_returns(frame), frame.index[0].date()
+    pairs, size = list(permutations(frame.columns, 2)), "30 assets x 2,000 bars, 5 lags"
+    every = partial(statsmodels_pairs, frame, pairs)
+    statsmodels_pairs(frame, pairs[:1])
+    whole = "ours also tests each asset against averages, and ranks and groups them"
+    yield Case(
+        "Granger tests of all pairs, by lw.leaders",
+        size,
+        partial(lw.leaders, market, start=start, workers=1),
+        "statsmodels",
+        every,
+        note=lambda _: whole,
+    )
+    yield Case("granger", size, lambda: lw.detect(frame, "granger").matrix, "statsmodels", every)
+    two = frame.columns[:2]
+    more = "ours is robust, and adds intervals, correlations by lag and twelve periods"
+    yield Case(
+        "lw.pair",
+        "2,000 bars, 5 lags",
+        partial(lw.pair, market, *two),
+        "statsmodels, both directions",
+        partial(statsmodels_pairs, frame, list(permutations(two))),
+        note=lambda _: more,
+    )
+
+
 def cases():
+    yield from granger_tests()
     yield from windows()
     yield from rankings()
     yield from whole_files()

@@ -1,5 +1,7 @@
 import io
 import json
+import shlex
+import sys
 
 import pandas as pd
 import pytest
@@ -23,6 +25,23 @@ def test_the_table_shows_both_ends_and_the_verdict(command, prices):
     for text in ("12 windows of 21 bars", "as laggers", "[red]A", "4 more lie", "Significant at"):
         assert text in done.stdout
     assert "S005" not in done.stdout
+
+
+def test_a_lead_ends_with_the_command_that_backtests_it(command, prices):
+    done = command("detect", prices, "--set", 'data.assets=["S001","S005","S011"]', "--max-lag", 3)
+    assert "granger on 3 assets" in done.stdout
+    assert "significant pairs" in done.stdout
+    words = shlex.split(done.stdout.splitlines()[-1])
+    assert words[:4] == ["lagwise", "run", "--data", str(prices)]
+    assert words[-1] == 'data.assets=["S001","S005","S011"]'
+    assert command(*words[1:], "--set", "placebo=0").returncode == 0
+
+
+def test_a_glob_stays_one_argument_on_windows(command, prices, monkeypatch):
+    seen = {}
+    monkeypatch.setattr("lagwise.cli.app.app", lambda **how: seen.update(how) or sys.exit())
+    command("detect", "*.csv")
+    assert seen == {"windows_expand_args": False}
 
 
 def test_csv_and_json_hold_what_python_finds(command, prices):
@@ -49,6 +68,7 @@ def test_it_says_when_nothing_is_significant(command, tmp_path):
     done = command("detect", "noise.csv", "--kind", "returns")
     assert done.returncode == 0
     assert "No significant lead" in done.stdout
+    assert "lagwise run" not in done.stdout
 
 
 @pytest.mark.parametrize(
@@ -69,7 +89,7 @@ def test_bad_input_gets_one_message(command, prices, flags, message):
 
 
 @pytest.mark.realdata
-@pytest.mark.parametrize("detector", ["ccf", "levy-area"])
+@pytest.mark.parametrize("detector", ["granger", "ccf", "levy-area"])
 def test_large_stocks_led_significantly_before_1988(command, real_data, detector):
     done = command(
         *("detect", real_data / "size_deciles_returns.parquet", "--kind", "returns"),

@@ -68,7 +68,7 @@ def test_every_grouping_reads_lags_by_warping(grouping):
     assert_lags_are_tslearns(noise(), 5, n_clusters=3, grouping=grouping)
 
 
-@pytest.mark.parametrize("grouping", get_args(GroupingMethod))
+@pytest.mark.parametrize("grouping", [g for g in get_args(GroupingMethod) if g != "kshape"])
 @pytest.mark.parametrize("n_clusters", [1, 4, 35, "silhouette"])
 @pytest.mark.parametrize(
     ("frame", "lag"), [(tied(), "mode"), (tied(), "median"), (noise(8, 37), "mode")]

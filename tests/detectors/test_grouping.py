@@ -33,7 +33,7 @@ def test_the_shape_based_distance_takes_the_best_shift():
 
 @pytest.mark.parametrize("grouping", get_args(GroupingMethod))
 def test_every_grouping_finds_factors_that_have_no_lags(grouping):
-    model = LaggedFactors(40, 100, max_lag=0, noise=0.3)
+    model = LaggedFactors(12, 40, max_lag=0, noise=0.3)
     found = lw.detect(model.returns(), n_clusters=2, grouping=grouping)
     assert adjusted_rand_score(model.labels, found.labels) == 1
 

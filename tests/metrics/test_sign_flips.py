@@ -4,7 +4,7 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from lagwise.metrics.sign_flips import family_wise, least_p_value
+from lagwise.metrics.sign_flips import family_wise, least_p_value, step_down
 
 
 @given(st.integers(1, 8), st.integers(1, 6))
@@ -31,3 +31,11 @@ def test_random_flips_hold_the_family_wise_level():
     rng = np.random.default_rng(0)
     least = [family_wise(rng.standard_t(3, (20, 30)), seed)[1].min() for seed in range(300)]
     assert 0.05 < np.mean(np.array(least) <= 0.1) < 0.15
+
+
+def test_stepping_down_names_at_least_as_many_as_one_step_and_agrees_on_the_best():
+    scores = np.random.default_rng(0).standard_normal((12, 6)) + np.linspace(0, 2, 6)
+    single, stepped = family_wise(scores)[1], step_down(scores[:, None], np.zeros(1), 9_999)
+    assert stepped.min() == single.min()
+    assert (stepped <= single + 1e-3).all()
+    assert (stepped < single).any()

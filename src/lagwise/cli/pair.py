@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 _SIDE = "An asset; a group, as A,B,C or NAME=A,B,C; or one of the --sectors."
 _ANSWER = ("verdict", "leader", "follower", "leads", "follows", "lag", "beta", "interval")
-_TEST = ("p_value", "reverse_p_value", "alpha", "catch_up_bps", "cost_bps")
+_TEST = ("p_value", "reverse_p_value", "alpha", "catch_up_bps", "reachable_bps", "cost_bps")
 _RECORD = ("first", "last", "observations", "notes", "correlations", "history")
 _LAGS_SHOWN = 11
 

@@ -9,7 +9,6 @@ from lagwise.core.answers import LeadLag, Unit
 from lagwise.core.arrays import seal
 from lagwise.core.options import Options
 from lagwise.core.window import Window
-from lagwise.detectors.standardise import unit_columns, varying_pairs
 
 
 @dataclass(frozen=True)
@@ -17,20 +16,17 @@ class LevyArea(Options):
     """Score each pair by the signed area between its joint path and that path's chord.
 
     With R the returns at mean 0 and variance 1, and C their sums up to the previous bar, the
-    matrix is (C'R - R'C) / 2. It sees partial leads at any lag. It takes a pair to move together:
-    for one that moves oppositely, the sign is reversed.
+    matrix is (C'R - R'C) / 2. It sees partial leads at any lag. It takes every lead to be positive,
+    so it reads a negative one backward; `lw.leaders` and `lw.detect` turn those round.
     """
 
     unit: ClassVar[Unit] = "score"
     min_bars: ClassVar[int] = 3
 
     def detect(self, window: Window) -> LeadLag:
-        from lagwise.kernels.cross_correlation import antisymmetric_product
-        from lagwise.kernels.panels import panels_of
+        from lagwise.kernels.cross_correlation import levy_areas
 
-        series = unit_columns(window.returns)
-        # Each path ends where it began, so summing by parts leaves one product: (C + R / 2)'R.
-        midpoints = (series.cumsum(axis=0) - 0.5 * series) * len(series)
-        matrix = np.empty((len(window.assets),) * 2)
-        antisymmetric_product(midpoints.T.copy(), panels_of(series), matrix)
-        return LeadLag(window.assets, seal(matrix), self.unit, observed=varying_pairs(series))
+        n = len(window.assets)
+        matrix, varies = np.empty((n, n)), np.empty(n, bool)
+        observed = None if levy_areas(window.returns, matrix, varies) else np.outer(varies, varies)
+        return LeadLag(window.assets, seal(matrix), self.unit, observed=observed)

@@ -72,6 +72,32 @@ def antisymmetric_product(past: Floats, panels: Floats, matrix: Floats) -> None:
 
 
 @fused
+def levy_areas(returns: Floats, matrix: Floats, varies: Bools) -> bool:
+    """Fill in the areas of the standardised series, and who varies. Whether all of them do."""
+    bars, n = returns.shape
+    means, squares = np.zeros(n), np.zeros(n)
+    for bar in range(bars):
+        for i in range(n):  # less the first bar, a constant is exactly 0
+            means[i] += returns[bar, i] - returns[0, i]
+    means /= bars
+    for bar in range(bars):
+        for i in range(n):
+            squares[i] += (returns[bar, i] - returns[0, i] - means[i]) ** 2
+    panels, midpoints = np.zeros((-(-n // LANES), bars, LANES)), np.empty((n, bars))
+    for i in range(n):
+        varies[i] = squares[i] > 0
+        scale, path = 1 / np.sqrt(squares[i]) if varies[i] else 0.0, 0.0
+        for bar in range(bars):
+            step = (returns[bar, i] - returns[0, i] - means[i]) * scale
+            panels[i // LANES, bar, i % LANES] = step
+            # Each path ends where it began, so summing by parts leaves one product.
+            midpoints[i, bar] = (path + 0.5 * step) * bars
+            path += step
+    antisymmetric_product(midpoints, panels, matrix)
+    return bool(varies.all())
+
+
+@fused
 def sum_sizes(past: Floats, panels: Floats, max_lag: int, areas: Floats) -> None:
     """Fill in the sums of the products' sizes over lags 1 to `max_lag`."""
     spare = np.empty((3, LANES))

@@ -25,9 +25,10 @@ def pair_page(found: PairLead) -> Page:
         ),
         Tile(
             "Catch-up",
-            f"{show(found.catch_up_bps)} bps",
+            f"{show(found.reachable_bps)} bps",
             f"a round trip costs {2 * found.cost_bps:,.3g}",
-            "The follower's move after a typical move of the leader, in basis points.",
+            "The follower's move after a typical move of the leader, in basis points. Where "
+            "opens are known, only the part after its next open counts.",
         ),
     ]
     opening: list[Block] = [

@@ -92,3 +92,9 @@ def test_its_market_is_labelled_simulated_and_never_loses_everything():
 def test_bad_options_are_named(options, message):
     with pytest.raises(OptionError, match=message):
         LaggedFactors(**options)
+
+
+def test_a_partial_lag_spreads_part_of_a_move_over_its_bars():
+    first, second, third = LaggedFactors(3, 50, 1, 2, noise=0, partial=0.4).returns().to_numpy().T
+    np.testing.assert_allclose(second[1:], 0.8 * first[1:] + 0.2 * first[:-1])
+    np.testing.assert_allclose(third[2:], 0.6 * first[2:] + 0.2 * (first[1:-1] + first[:-2]))

@@ -112,3 +112,10 @@ def test_a_failure_names_the_detector_and_the_market():
 def test_bad_arguments_are_named(arguments, message):
     with pytest.raises(lw.OptionError, match=message):
         lw.recovery(**arguments)
+
+
+def test_partial_lags_bring_in_the_detector_that_sees_them():
+    model = {"n_assets": 12, "n_bars": 1000, "max_lag": 1, "noise": 0.7, "partial": 0.3}
+    direction = lw.recovery(model=model, seeds=2).table.set_index("detector")["direction"]
+    assert direction["granger"] > 0.95
+    assert direction["dtw-kmedoids"] < 0.7

@@ -55,6 +55,7 @@ class PairLead:
         mirrored: the stronger response is also there with time reversed, as it is where one
             price is merely noisier than the other.
         total_beta: `beta` added over all the lags at which it is significant, if they were tested.
+        beta_after_open: what is left of that at the follower's next open, if opens are known.
     """
 
     leader: str
@@ -74,6 +75,7 @@ class PairLead:
     notes: tuple[str, ...] = ()
     mirrored: bool = False
     total_beta: float | None = None
+    beta_after_open: float | None = None
 
     @property
     def leads(self) -> bool:
@@ -109,6 +111,14 @@ class PairLead:
     def catch_up_bps(self) -> float:
         """The size of the follower's move after a typical move of the leader."""
         return BPS * abs(self.total_beta or self.beta) * self.typical_move
+
+    @property
+    def reachable_bps(self) -> float:
+        """The part of the catch-up that comes after the next open; all of it if there are none."""
+        if self.beta_after_open is None:
+            return self.catch_up_bps
+        left = BPS * self.beta_after_open * math.copysign(self.typical_move, self.beta)
+        return min(max(left, 0.0), self.catch_up_bps)
 
     @property
     def table(self) -> pd.DataFrame:
@@ -167,10 +177,12 @@ class PairLead:
 
     @property
     def _pay(self) -> str:
-        gain, trip = self.catch_up_bps, 2 * self.cost_bps
+        whole, left, trip = self.catch_up_bps, self.reachable_bps, 2 * self.cost_bps
+        size = ",.2f" if whole < 1 else ",.1f"
+        part = f", of which {left:{size}} come after the next open" * (left < 0.95 * whole)
         return (
-            f"After a typical move, the catch-up is {gain:,.{1 + (gain < 1)}f} bps: "
-            f"{'more' if gain > trip else 'no more'} than the {trip:,.3g} bps that it costs to "
+            f"After a typical move, the catch-up is {whole:{size}} bps{part}: "
+            f"{'more' if left > trip else 'no more'} than the {trip:,.3g} bps that it costs to "
             "get in and out."
         )
 

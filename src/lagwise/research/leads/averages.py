@@ -1,6 +1,5 @@
 """Each asset beside an average of the others: the sums that say which of them moves first."""
 
-import math
 from dataclasses import dataclass
 from typing import Self
 
@@ -23,13 +22,9 @@ class Blocks:
 
     def sums(self, earlier: Floats, later: Floats) -> Floats:
         """Of earlier[t - lag] later[t] in each block; shape (blocks, lags, assets)."""
-        (bars, assets), reach = later.shape, self.max_lag
-        shape = math.ceil(bars / self.length), self.length, assets
-        padded = np.zeros((2, reach + shape[0] * self.length, assets))
-        padded[0, -bars:], padded[1, -bars:] = earlier, later
-        now = padded[1, reach:].reshape(shape)
-        before = (padded[0, reach - lag : -lag].reshape(shape) for lag in range(1, reach + 1))
-        return np.stack([np.einsum("btj,btj->bj", part, now) for part in before], axis=1)
+        from lagwise.kernels.block_sums import block_sums
+
+        return block_sums(earlier, later, self.length, self.max_lag)
 
 
 @dataclass(frozen=True, eq=False)

@@ -25,9 +25,17 @@ STALE = 0.25  # the share of unchanged bars that is worth a note
 
 
 def bar_pair(
-    frame: pd.DataFrame, max_lag: int | None, alpha: float, cost_bps: float, title: str
+    frame: pd.DataFrame,
+    after_open: "pd.Series[float] | None",
+    max_lag: int | None,
+    alpha: float,
+    cost_bps: float,
+    title: str,
 ) -> PairLead:
-    """`frame` has the leader's returns, then the follower's; NaN where there is none."""
+    """`frame` has the leader's returns, then the follower's; NaN where there is none.
+
+    `after_open` is the follower's move from each bar's open to its close, if opens are known.
+    """
     leader, follower = frame.columns
     frame = _overlap(frame, BARS_PER_LAG * (max_lag or 1))
     returns = frame.to_numpy()
@@ -52,6 +60,11 @@ def bar_pair(
 
     sure = (forward.z * np.sign(forward.z[forward.best]) >= width) & (forward.p_value <= alpha)
     sure[forward.best] = True
+    reachable = None
+    if after_open is not None and sure[0]:
+        from_open = regression.explaining(after_open[frame.index].to_numpy())
+        if 2 * len(from_open.bars) >= len(regression.bars):
+            reachable = float(from_open.fit().betas[0] + forward.betas[1:][sure[1:]].sum())
     return PairLead(
         leader=leader,
         follower=follower,
@@ -60,6 +73,7 @@ def bar_pair(
         difference_p_value=difference,
         mirrored=mirrored,
         total_beta=float(forward.betas[sure].sum()),
+        beta_after_open=reachable,
         correlations=_correlations(returns, max(lags, min(LAGS_SHOWN, shared // 4)), width),
         history=_history(regression, forward.best, frame.index, width),
         typical_move=float(np.nanmean(np.abs(returns[:, 0]))),

@@ -14,7 +14,7 @@ from lagwise.core import study
 from lagwise.core.answers import LeadLag, Ranking, Unit
 from lagwise.core.arrays import Floats, Ints
 from lagwise.core.errors import some
-from lagwise.core.frames import require_frame
+from lagwise.core.frames import as_pandas, require_frame
 from lagwise.core.protocols import Detector, Ranker
 from lagwise.core.window import Window
 from lagwise.detectors.hermitian import Hermitian
@@ -128,6 +128,7 @@ def detect(
         ranker: what turns the matrix into `scores`; a registered name or an instance.
         options: the detector's.
     """
+    returns = as_pandas(returns)
     require_frame(returns, ". For a market, use lw.leaders(market)")
     registry = default_registry()
     method = registry.build(Detector, detector, **options)

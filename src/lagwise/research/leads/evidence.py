@@ -128,9 +128,7 @@ def eligible_returns(period: MarketPeriod) -> tuple[Floats, Ints]:
     if market.index is not None:
         values -= values[:, [market.columns.index(market.index)]]
     parts = period.cut(_part_length(period))
-    eligible = np.zeros((len(parts), values.shape[1]), bool)
-    for row, part in zip(eligible, parts, strict=True):
-        row[part.window()[1]] = True
+    eligible = np.array([part.eligible().to_numpy() for part in parts])
     lengths = [len(part) for part in parts]
     lengths[0] += len(period) - sum(lengths)
     values[~eligible.repeat(lengths, axis=0)] = np.nan

@@ -11,7 +11,7 @@ from typing import Self
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from lagwise.core.arrays import Floats, Ints
+from lagwise.core.arrays import Bools, Floats, Ints
 from lagwise.detectors.innovations import CLIP, centre, volatility
 from lagwise.detectors.links import handicaps, lag_shares, two_tails
 
@@ -79,6 +79,7 @@ class LagRegression:
     bars: Ints
     design: Floats
     target: Floats
+    weights: Floats
     max_lag: int
 
     @classmethod
@@ -95,12 +96,16 @@ class LagRegression:
         wildest = past(np.abs(centred) / scale).max(axis=1)
         weights = CLIP / np.maximum(wildest, CLIP) / scale[bars, 1]
         design = np.column_stack([past(centred), np.ones(len(bars))]) * weights[:, None]
-        return cls(bars, design, centred[bars, 1] * weights, max_lag)
+        return cls(bars, design, centred[bars, 1] * weights, weights, max_lag)
 
-    def part(self, rows: slice) -> Self:
-        return replace(
-            self, bars=self.bars[rows], design=self.design[rows], target=self.target[rows]
-        )
+    def part(self, rows: slice | Bools) -> Self:
+        fields = ("bars", "design", "target", "weights")
+        return replace(self, **{name: getattr(self, name)[rows] for name in fields})
+
+    def explaining(self, moves: Floats) -> Self:
+        """The same regression for some part of the follower's returns, where that is known."""
+        known = self.part(~np.isnan(moves[self.bars]))
+        return replace(known, target=moves[known.bars] * known.weights)
 
     def fit(self) -> LagFit:
         """Huber's estimate, with a sandwich covariance that allows for each bar's leverage."""

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Annotated, Any, NamedTuple
 
 import numpy as np
@@ -112,13 +112,23 @@ def pair(
     how = _Arguments.of({"max_lag": max_lag, "alpha": alpha, "cost_bps": cost_bps})
     market = market_of(market)
     groups = groups_of(market, leader, follower, sectors)
-    frame = period_between(market, start, end).frame()
-    frame = frame[[name for group in groups for name in group.members]].dropna(how="all")
+    # Only the hours that these assets keep decide which bars are joined.
+    theirs = replace(market, index=None)[[name for group in groups for name in group.members]]
+    frame = period_between(theirs, start, end).frame()
     singles = pd.DataFrame(single_bar_returns(frame), frame.index, frame.columns)
     means = pd.DataFrame({name: singles[members].mean(axis=1) for name, members in groups})
     cost = Execution().cost_bps if how.cost_bps is None else how.cost_bps
+    after_open = _after_open(theirs[groups[1].members])
     with single_threaded():
-        return Pair(**vars(bar_pair(means, how.max_lag, how.alpha, cost, market.name)))
+        return Pair(**vars(bar_pair(means, after_open, how.max_lag, how.alpha, cost, market.name)))
+
+
+def _after_open(market: Market) -> "pd.Series[float] | None":
+    """The assets' mean move from open to close."""
+    if market.open is None or market.prices is None:
+        return None
+    opens = np.where(market.open > 0, market.open, np.nan)
+    return pd.DataFrame(market.prices / opens - 1, market.times).mean(axis=1)
 
 
 def groups_of(

@@ -1,7 +1,7 @@
 """Test every asset for a partial lead or lag, over a whole period at once.
 
 A lead that is spread thinly over many assets shows against their average, and one between two
-assets shows in that pair. Both are tried, and they share the test's level.
+assets shows in that pair. Both are tried.
 """
 
 import math
@@ -15,7 +15,7 @@ from lagwise.detectors.links import Links, handicaps
 from lagwise.metrics.sign_flips import step_down, z_of
 from lagwise.research.leads.averages import Average, Blocks
 
-PAIRS_SHARE = 0.2  # of the level; the rest goes to the averages
+PAIRS_SHARE = 0.2  # of the level; less than what the check on own pasts takes from the averages
 DRAWS = 1_999
 UNLIKE = 0.3  # the p-value below which own pasts may differ enough to pass for a lead
 UNLIKE_DRAWS = 199
@@ -83,7 +83,7 @@ def _against_averages(
     trailing = np.concatenate([average.trailing for average in averages], axis=1)
     lags = np.tile(np.arange(1, blocks.max_lag + 1), len(averages))
     allowance, z = handicaps(blocks.max_lag)[lags - 1], z_of(trailing)
-    p = np.minimum(step_down(trailing, allowance, draws, seed) / (1 - PAIRS_SHARE), 1)
+    p = step_down(trailing, allowance, draws, seed)
     merits = z**2 - allowance[:, None]
 
     # Series that are slow in different degrees look like leaders and laggers. Where they may be,
