@@ -2,6 +2,7 @@ import io
 import json
 import shlex
 import sys
+from dataclasses import replace
 
 import pandas as pd
 import pytest
@@ -28,6 +29,7 @@ def test_the_table_shows_both_ends_and_the_verdict(command, prices):
 
 
 def test_a_lead_ends_with_the_command_that_backtests_it(command, prices):
+    (1 + replace(MODEL, n_bars=1300).returns()).cumprod().to_csv(prices)
     done = command("detect", prices, "--set", 'data.assets=["S001","S005","S011"]', "--max-lag", 3)
     assert "granger on 3 assets" in done.stdout
     assert "significant pairs" in done.stdout

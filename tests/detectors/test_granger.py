@@ -34,7 +34,7 @@ def test_a_score_is_near_the_t_statistic_of_grangers_regression():
 def test_series_that_predict_each_other_alike_are_not_ahead():
     factor = np.convolve(np.random.default_rng(1).standard_normal(5001), [1, 1], "valid")
     returns = factor[:, None] + np.random.default_rng(2).standard_normal((5000, 3))
-    assert np.abs(_ahead_of_reverse(returns, 1)).max() < 3
+    assert np.abs(_ahead_of_reverse(returns, 1))[~np.eye(3, dtype=bool)].max() < 3
 
 
 def test_own_pasts_are_taken_out_whatever_the_scale_and_the_gaps():

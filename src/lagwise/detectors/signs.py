@@ -30,7 +30,7 @@ def takes_leads_as_positive(detector: Detector) -> bool:
 
 
 def negative_leads(returns: Floats) -> Bools:
-    """The pairs whose lead is negative beyond chance, by Benjamini and Hochberg's rule."""
+    """Where the row leads the column with a negative sign, by Benjamini and Hochberg's rule."""
     n, granger = returns.shape[1], Granger()
     if n < 2 or not _any_negative(returns, granger.max_lag):
         return np.zeros((n, n), bool)
@@ -39,7 +39,7 @@ def negative_leads(returns: Floats) -> Bools:
     ordered = np.sort(p[p < 1])
     passed = ordered[ordered <= FALSE_SIGNS * np.arange(1, len(ordered) + 1) / (n * (n - 1))]
     against: Bools = p <= passed.max(initial=-1)
-    return against | against.T
+    return against
 
 
 def _any_negative(returns: Floats, max_lag: int) -> bool:
@@ -53,7 +53,16 @@ def _any_negative(returns: Floats, max_lag: int) -> bool:
 
 
 def turned(found: LeadLag, negative: Bools) -> LeadLag:
-    """The answer with those pairs' directions reversed, and marked as opposed."""
+    """The answer with those pairs' signs reversed. Noise stays noise, so it can still be tested."""
     if not negative.any():
         return found
-    return replace(found, matrix=np.where(negative, -found.matrix, found.matrix), opposed=negative)
+    pairs = negative | negative.T
+    return replace(found, matrix=np.where(pairs, -found.matrix, found.matrix), opposed=pairs)
+
+
+def pointed(found: LeadLag, negative: Bools) -> LeadLag:
+    """The answer with those pairs' scores in the direction of their leads."""
+    if not negative.any():
+        return found
+    pairs, sizes = negative | negative.T, np.abs(found.matrix) * negative
+    return replace(found, matrix=np.where(pairs, sizes - sizes.T, found.matrix), opposed=pairs)

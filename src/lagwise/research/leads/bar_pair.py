@@ -44,11 +44,6 @@ def bar_pair(
     width = NormalDist().inv_cdf(1 - alpha / 2)
 
     regression = LagRegression.of(returns, lags)
-    if len(regression.bars) < BARS_PER_LAG * lags // 2:
-        raise DataError(
-            f"Only {len(regression.bars)} returns of {follower} come one bar after a return of "
-            f"{leader}. Resample to longer bars, which both have."
-        )
     forward, reverse = regression.fit(), LagRegression.of(returns[:, ::-1], lags).fit()
     ahead = forward.strength >= reverse.strength
     stronger, weaker = (forward, reverse) if ahead else (reverse, forward)

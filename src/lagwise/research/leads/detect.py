@@ -18,7 +18,7 @@ from lagwise.core.frames import as_pandas, require_frame
 from lagwise.core.protocols import Detector, Ranker
 from lagwise.core.window import Window
 from lagwise.detectors.hermitian import Hermitian
-from lagwise.detectors.signs import negative_leads, takes_leads_as_positive, turned
+from lagwise.detectors.signs import negative_leads, pointed, takes_leads_as_positive
 from lagwise.plugins.registry import default_registry
 from lagwise.reports.glance import Glance, Glanceable
 
@@ -136,7 +136,7 @@ def detect(
     window, order = Window.from_frame(returns)
     found = study.detect(method, window)
     if takes_leads_as_positive(method):
-        found = turned(found, study.guarded(method, negative_leads, window.returns))
+        found = pointed(found, study.guarded(method, negative_leads, window.returns))
     return Detection(found, returns.columns, order, ranking)
 
 

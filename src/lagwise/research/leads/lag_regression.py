@@ -12,11 +12,14 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from lagwise.core.arrays import Bools, Floats, Ints
-from lagwise.detectors.innovations import CLIP, centre, volatility
+from lagwise.core.errors import DataError
+from lagwise.detectors.innovations import centre, volatility
 from lagwise.detectors.links import handicaps, lag_shares, two_tails
 
 SUM_SHARE = 0.15  # of the level, for a lead that is spread over the lags
 HUBER = 2.5  # in mean absolute residuals: two standard deviations of a normal series
+WILD = 2.0  # times the size that one bar in ten exceeds; a larger regressor is held back
+LEAST_ROWS = 10  # for each lag
 ROUNDS = 4
 LEAST_ERROR = 1e-7  # of the coefficients' scale, so that an exact fit is not all significant
 
@@ -88,14 +91,18 @@ class LagRegression:
         present, centred = ~np.isnan(returns), centre(returns)
         scale = volatility(centred, present, itself=False)
         bars = np.flatnonzero(present[max_lag:, 1] & present[max_lag - 1 : -1, 0]) + max_lag
+        if len(bars) < LEAST_ROWS * max_lag:
+            raise DataError(
+                f"Only {len(bars)} returns of one series come a bar after a return of the other. "
+                "Resample to longer bars, which both have."
+            )
 
-        def past(values: Floats) -> Floats:
-            windows = sliding_window_view(values, max_lag, axis=0)[bars - max_lag, :, ::-1]
-            return windows.reshape(len(bars), 2 * max_lag)
-
-        wildest = past(np.abs(centred) / scale).max(axis=1)
-        weights = CLIP / np.maximum(wildest, CLIP) / scale[bars, 1]
-        design = np.column_stack([past(centred), np.ones(len(bars))]) * weights[:, None]
+        windows = sliding_window_view(centred, max_lag, axis=0)[bars - max_lag, :, ::-1]
+        past, weights = windows.reshape(len(bars), 2 * max_lag), 1 / scale[bars, 1]
+        sizes = np.abs(past) * weights[:, None]
+        limits = WILD * np.maximum(np.quantile(sizes, 0.9, axis=0), sizes.mean(axis=0)) + 1e-12
+        weights /= np.maximum((sizes / limits).max(axis=1), 1)
+        design = np.column_stack([past, np.ones(len(bars))]) * weights[:, None]
         return cls(bars, design, centred[bars, 1] * weights, weights, max_lag)
 
     def part(self, rows: slice | Bools) -> Self:

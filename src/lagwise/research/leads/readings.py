@@ -81,7 +81,7 @@ class Readings:
             labels = np.full(len(names), -1)
             labels[last.columns] = last.found.labels
         means = totals / np.maximum(counts, 1)
-        opposed = negative if negative is not None and negative.any() else None
+        opposed = negative | negative.T if negative is not None and negative.any() else None
         return cls(
             pd.DataFrame(scores, columns=names).dropna(how="all").dropna(how="all", axis=1),
             pd.DataFrame(linked, columns=names),
