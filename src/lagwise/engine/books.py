@@ -84,7 +84,7 @@ class Books:
         count, ring = len(self.all), max(1, *(book.delay for book in self.all))
         rows = layout.QUEUE + ring + (sizing.hold if sizing.hold > 1 else 0)
         self.state = State(
-            *(np.zeros((count, rows, 0)), np.array(terms, float), np.zeros((count, 6))),
+            *(np.zeros((count, rows, 0)), np.array(terms, float), np.zeros((count, 7))),
             *(np.zeros((count, len(ACCOUNTS))), np.zeros((count, ring), bool), NOTHING),
         )
         self.state.accounts[:, EQUITY] = 1.0

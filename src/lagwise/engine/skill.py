@@ -51,7 +51,7 @@ class SkillJournal:
         ].astype(bool)
         self._by_slot = widened(self._by_slot.T, slots).T.copy()
         tally(
-            *(stated, earned, np.where(counted, volatility[:known], np.nan)),
+            *(stated, earned, returns, np.where(counted, volatility[:known], np.nan)),
             *(np.sqrt(self._horizon.lengths), self._by_bar[first:], self._by_slot),
             *(self._by_span, self._by_size),
         )

@@ -85,9 +85,9 @@ def advance(
                         book, memory, own[at], given[at], policy, moves, bar, scratch, order
                     )
                 else:
-                    ordered, equity = given[at], growth * account[EQUITY]
+                    ordered = given[at]
                     capped = ordered and positions.place(
-                        book, memory, terms, due, equity, own[at], policy, moves, quotes,
+                        book, memory, terms, due, account, own[at], policy, moves, quotes,
                         outlook, bar, scratch, order,
                     )  # fmt: skip
                 due[row] |= ordered

@@ -8,7 +8,7 @@ from lagwise.kernels.jit import Bools, Codes, Floats, Ints
 HELD, WANTED, UNSCALED, NEWER, QUEUE = range(5)
 # The columns of `State.terms`, and of `State.memory`.
 DELAY, FEE, CAPITAL, PARTICIPATION = range(4)
-INVESTED, AGE, SQUARES, WEIGHT, SAMPLES, DONE = range(6)
+INVESTED, AGE, SQUARES, WEIGHT, SAMPLES, DONE, FELT = range(7)
 # The layers of `Report.details`, and the columns of `Report.flags`.
 PNL, TRADES, ORDERS, FILLED = range(4)
 ORDERED, CAPPED = range(2)
@@ -23,7 +23,7 @@ class State(NamedTuple):
         weights: shape (books, rows, slots), as fractions of equity.
         terms: what sets each book apart.
         memory: `AGE` is the bars since the last target. `SQUARES`, `WEIGHT` and `SAMPLES` make the
-            estimate of volatility, or of the promise of expected returns.
+            estimate of volatility, or with `FELT` the aversion to risk.
             `DONE` counts the half bars of this block that have been run.
         accounts: of the current bar.
         due: whether each row of the queue holds an order. NaN in an order leaves an asset alone.

@@ -8,6 +8,7 @@ from lagwise.kernels.layout import (
     CAPITAL,
     DELAY,
     FEE,
+    FELT,
     LOWER,
     PARTICIPATION,
     SQUARES,
@@ -20,6 +21,7 @@ from lagwise.kernels.layout import (
 )
 from lagwise.kernels.optimiser import Problem, best_squared_sharpe, optimise
 from lagwise.kernels.portfolio import after_orders
+from lagwise.kernels.units import EQUITY, GROSS, NET
 
 # Further rows of `State.scratch`.
 START, VIEW, COST, IMPACT, LOADINGS, LEAST, MOST = range(UPPER + 1, UPPER + 8)
@@ -28,6 +30,7 @@ SCRATCH_ROWS = MOST + 1
 EXIT_SHARE = 0.1  # so a position with no forecast behind it is not kept for ever
 LEAST_SHARPE = 0.5  # forecasts that promise less than this a year are given less than the full risk
 LEAST_MEMORY = 1_000.0  # bars, or a year if that is more: a quick scale would trade by itself
+TRUST = 20.0  # bars at the target that a book is credited with before its first
 RIGID = 100.0  # the volatility given to an exposure that must be zero
 
 
@@ -37,7 +40,7 @@ def place(
     memory: Floats,
     terms: Floats,
     due: Bools,
-    equity: float,
+    account: Floats,
     expected: Floats,
     policy: Policy,
     moves: Moves,
@@ -55,7 +58,8 @@ def place(
     lower, upper, known = scratch[LOWER], scratch[UPPER], outlook.volatility[bar]
     delay = int(terms[DELAY])
     after_orders(book, due, delay, moves.first + bar, delay - 1, start)
-    most, capital = min(policy.max_weight, policy.max_leverage), equity * terms[CAPITAL]
+    capital = (1.0 + account[NET]) * account[EQUITY] * terms[CAPITAL]
+    most = min(policy.max_weight, policy.max_leverage)
     least = 0.0 if policy.long_only else -most
     for slot in range(len(order)):
         wanted = (expected[slot] == expected[slot]) & (known[slot] > 0.0)
@@ -73,7 +77,7 @@ def place(
 
     own, loadings = outlook.own[bar], outlook.loadings[bar]
     promise = best_squared_sharpe(view, own, loadings)
-    aversion = _aversion(memory, promise, moves.pace[bar], outlook.vol_target)
+    aversion = _aversion(memory, promise, account[GROSS], moves.pace[bar], outlook.vol_target)
     problem = Problem(
         start, view, cost, impact, own, loadings, lower, upper,
         aversion, EXIT_SHARE, policy.max_leverage,
@@ -98,17 +102,25 @@ def _within_reach(start: Floats, usual: Floats, share: float, lower: Floats, upp
 
 
 @inner
-def _aversion(memory: Floats, promise: float, pace: float, vol_target: float) -> float:
+def _aversion(memory: Floats, promise: float, gain: float, pace: float, vol_target: float) -> float:
     """That with which the forecasts so far would have met the target, had trading been free.
 
-    It ignores the book itself. Where costs leave little to trade, the book stays small.
+    It is raised if the book has run above the target, but never lowered for running below: where
+    costs leave little to trade, the book stays small.
     """
     if promise > 0.0:
         decay = 1.0 - 1.0 / max(pace, LEAST_MEMORY)
+        felt = pace * (gain * _restraint(memory) / vol_target) ** 2  # as if unrestrained
+        memory[FELT] = decay * memory[FELT] + felt
         memory[SQUARES] = decay * memory[SQUARES] + promise
         memory[WEIGHT] = decay * memory[WEIGHT] + 1.0
     sharpe = np.sqrt(pace * memory[SQUARES] / max(memory[WEIGHT], 1.0))
-    return float(max(sharpe, LEAST_SHARPE) / vol_target)
+    return float(_restraint(memory) * max(sharpe, LEAST_SHARPE) / vol_target)
+
+
+@inner
+def _restraint(memory: Floats) -> float:
+    return float(np.sqrt(max((memory[FELT] + TRUST) / (memory[WEIGHT] + TRUST), 1.0)))
 
 
 @inner

@@ -13,6 +13,7 @@ _CLIP = 5.0  # in volatilities, so that one wild bar is not the verdict
 def tally(
     forecasts: Floats,
     outcomes: Floats,
+    latest: Floats,
     volatility: Floats,
     roots: Floats,
     by_bar: Floats,
@@ -30,6 +31,7 @@ def tally(
             if not (volatility[t, i] > 0 and math.isfinite(forecasts[0, t, i, 0])):
                 continue
             expected = earned = 0.0
+            r = min(max(latest[t, i] / volatility[t, i], -_CLIP), _CLIP)
             for span in range(len(roots)):
                 expected += forecasts[0, t, i, span]
                 earned += outcomes[t, i, span]
@@ -37,7 +39,8 @@ def tally(
                 y = min(max(outcomes[t, i, span] * unit, -_CLIP), _CLIP)
                 f = min(max(forecasts[0, t, i, span] * unit, -_CLIP), _CLIP)
                 o = min(max(forecasts[1, t, i, span] * unit, -_CLIP), _CLIP)
-                terms = (1.0, y, f, o, y * y, f * f, o * o, f * y, o * y, f * o)
+                plain = (1.0, y, f, o, y * y, f * f, o * o, f * y, o * y, f * o)
+                terms = (*plain, r * r, r * y, f * r, o * r)
                 for k in range(len(terms)):
                     by_span[span, k] += terms[k]
                 for k in range(len(terms) if span == 0 else 0):

@@ -12,10 +12,10 @@ from lagwise.metrics.wording import Sentence
 
 _CAPACITY = Definition(
     "Capacity",
-    "number",
+    "whole",
     "The capital at which the net Sharpe ratio is half of that with the least capital tried, when "
     "a fill may take only max_participation (or else 5%) of a bar's traded value. It is at most "
-    "the largest capital tried.",
+    "the largest capital tried, and undefined unless the least is profitable.",
 )
 
 
@@ -31,18 +31,21 @@ def halving_capital(ratios: Mapping[float, float]) -> float:
 
 
 def capacity(run: Evidence) -> Figures:
-    return {"capacity": (halving_capital(run.by_capital), _CAPACITY)} if run.by_capital else {}
+    return {"capacity": (_capacity(run), _CAPACITY)} if run.by_capital else {}
 
 
 def size(run: Evidence) -> Sentence | None:
-    """Said only of a profit, whether the run's own or that of a smaller book."""
-    if not run.by_capital or math.isnan(most := halving_capital(run.by_capital)):
-        return None
-    smallest = run.record.invested(run.record.by_capital)[min(run.by_capital)]
-    if not run.returns(smallest).sharpe_estimate.p_value() <= LEVEL:
+    if not run.by_capital or math.isnan(most := _capacity(run)):
         return None
     if most >= max(run.by_capital):
         return Sentence(f"It keeps over half of its Sharpe ratio up to a capital of {most:,.0f}.")
     rounded = float(f"{most:.2g}")
     text = f"Within the volume traded, its Sharpe ratio halves at a capital of about {rounded:,.0f}"
     return Sentence(f"{text}{'; the figures here assume unlimited volume' * run.unlimited}.")
+
+
+def _capacity(run: Evidence) -> float:
+    """Half of a Sharpe ratio that may be luck is no measure of anything."""
+    smallest = run.record.invested(run.record.by_capital)[min(run.by_capital)]
+    earns = run.returns(smallest).sharpe_estimate.p_value() <= LEVEL
+    return halving_capital(run.by_capital) if earns else math.nan

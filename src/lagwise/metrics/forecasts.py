@@ -15,18 +15,18 @@ OWN_HISTORY = "each asset's own history"
 _DEFINITIONS = {
     "ic": Definition(
         "Forecast IC",
-        "p",
+        "fine",
         "The correlation of forecasts with the first return that they could earn, both over the "
         "asset's volatility, over all assets and bars.",
     ),
     "own_ic": Definition(
-        "IC of own history", "p", "The same, for forecasts from each asset's own past alone."
+        "IC of own history", "fine", "The same, for forecasts from each asset's own past alone."
     ),
     "lead_p_value": Definition(
         "Lead p-value",
         "p",
         "The chance that other assets would seem to add this much to a forecast, if they added "
-        "nothing to its own history (Clark and West's test, out of sample).",
+        "nothing to its own history (a test of nested forecasts, out of sample).",
     ),
 }
 _OWN_SHARPE = Definition(
@@ -48,7 +48,7 @@ class Skill(NamedTuple):
             return None
         ic, own_ic = correlations(by_bar.sum().to_frame().T).iloc[0]
         # Assets move together, so a bar is one observation however many assets it has.
-        added = gains(by_bar)[by_bar["count"] > 0].to_numpy()
+        added = gains(by_bar[by_bar["count"] > 0])
         if len(added) < MIN_BARS:
             return cls(ic, own_ic, math.nan)
         return cls(ic, own_ic, Estimate.of(added.mean(), added - added.mean()).p_value())
@@ -75,13 +75,14 @@ def lead(run: Evidence) -> Sentence | None:
         return Sentence(text, "no lead")
     finding = f"other assets improve on {OWN_HISTORY} ({figures})"
     if _costs_decide(run):
-        return Sentence(f"A real lead, too small to pay its costs: {finding}.", "costs")
+        surely = " with any certainty" * (run.net.sharpe > 0)
+        return Sentence(f"A real lead, too small to pay its costs{surely}: {finding}.", "costs")
     return Sentence(f"A real lead: {finding}.", "borderline" * is_borderline(p))
 
 
 def own_history(run: Evidence) -> Sentence | None:
     """A rule that does no better than the traded assets' own past owes nothing to its leaders."""
-    if run.own_history is None or run.net.sharpe <= 0:
+    if run.own_history is None or not run.net.sharpe_estimate.p_value() <= LEVEL:
         return None
     gap = run.net.sharpe_gap(run.own_history)
     if math.isnan(gap.error):

@@ -56,6 +56,7 @@ def run_summary(record: Record, appraisal: Appraisal, provenance: Provenance) ->
     ladders: dict[str, Mapping[Any, float]] = {
         "delay (bars)": appraisal.sharpe_by_delay,
         "cost (bp)": appraisal.sharpe_by_cost,
+        "capital": appraisal.sharpe_by_capital,
     }
     for name, ladder in ladders.items():
         if ladder and "untested" not in appraisal.doubts:

@@ -29,7 +29,7 @@ def plain(text: object, style: str = "") -> Text:
 
 
 def show(value: Any, style: str = "number") -> str:
-    """A value for a reader. `style` is "number", "percent" or "p"; NaN reads "n/a"."""
+    """A value for a reader. `style` is as in `Definition`; NaN reads "n/a"."""
     if isinstance(value, pd.Timestamp):
         return stamp(value)
     if not isinstance(value, float | np.floating):
@@ -40,7 +40,9 @@ def show(value: Any, style: str = "number") -> str:
     if style == "p":
         return "<0.001" if value < 0.001 else f"{value:.3f}"
     scaled, unit = (100 * value, "%") if style == "percent" else (value, "")
-    digits = 1 if unit else 2
+    if style == "whole":
+        return f"{value:z,.0f}"
+    digits = {"percent": 1, "fine": 3}.get(style, 2)
     return (f"{scaled:.2e}" if abs(scaled) >= 1e7 else f"{scaled:z,.{digits}f}") + unit
 
 

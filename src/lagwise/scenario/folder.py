@@ -161,7 +161,7 @@ def _read_result(facts: dict[str, Any], provenance: Provenance, read: Reader) ->
 
 def _read_appraisal(facts: dict[str, Any]) -> Appraisal:
     def numbers(name: str, key: Callable[[str], Any] = str) -> dict[Any, float]:
-        return {key(text): _number(value) for text, value in facts[name].items()}
+        return {key(text): _number(value) for text, value in facts.get(name, {}).items()}
 
     return Appraisal(
         metrics=numbers("metrics"),
@@ -172,6 +172,7 @@ def _read_appraisal(facts: dict[str, Any]) -> Appraisal:
         placebo_sharpes=tuple(map(_number, facts["placebo_sharpes"])),
         sharpe_by_delay=numbers("sharpe_by_delay", int),
         sharpe_by_cost=numbers("sharpe_by_cost", float),
+        sharpe_by_capital=numbers("sharpe_by_capital", float),
         doubts=facts.get("doubts", {}),
     )
 

@@ -22,6 +22,7 @@ from lagwise.forecasters import FactorRidge
 # By the longest bar that they suit: the window, and the bars between fits. A fit wants thousands
 # of bars, but a slow market has not got them, or has changed since.
 DEFAULTS = (
+    (pd.Timedelta("45s"), 3_600, 720),
     (pd.Timedelta("2min"), 7_200, 1_440),
     (pd.Timedelta("20min"), 4_000, 500),
     (pd.Timedelta("12h"), 2_000, 250),

@@ -95,7 +95,7 @@ class Definition(NamedTuple):
     """How to show a metric."""
 
     label: str
-    style: Literal["number", "percent", "p"]
+    style: Literal["number", "percent", "p", "fine", "whole"]  # "fine" has three decimals
     text: str
 
 

@@ -30,7 +30,8 @@ def trading(record: Record, appraisal: Appraisal, provenance: Provenance) -> Sec
         _turnover(record.ledger["turnover"].loc[record.start :], record.periods_per_year),
         *_costs(record.costs.loc[record.start :]),
         *_by_delay(appraisal.sharpe_by_delay, execution.get("delay"), not record.scores.empty),
-        *_by_cost(appraisal, execution.get("cost_bps")),
+        *_by_cost(appraisal, execution.get("cost_bps"), not record.skill_by_bar.empty),
+        *_by_capital(appraisal),
         *_contributions(record),
     ]
     return Section("Trading", blocks)
@@ -92,12 +93,23 @@ def _by_delay(ratios: Mapping[int, float], chosen: int | None, on_leads: bool) -
     yield from _ladder("delay", note, "Bars from decision to fill", ratios, chosen)
 
 
-def _by_cost(appraisal: Appraisal, chosen: float | None) -> Iterator[Chart]:
+def _by_cost(appraisal: Appraisal, chosen: float | None, optimised: bool) -> Iterator[Chart]:
     ratios, even = appraisal.sharpe_by_cost, appraisal.metrics["break_even_bps"]
     note = f"Breaks even at {show(even)} bp." if even > 0 else "It never breaks even."
+    if optimised:
+        note = f"Positions are chosen anew at each cost. This run's trades: {note.lower()}"
     for chart in _ladder("cost", note, "Basis points of the value traded", ratios, chosen):
         if 0 < even <= max(ratios):
             chart.layout["shapes"] = [draw.rule("x", even, "Break-even")]
+        yield chart
+
+
+def _by_capital(appraisal: Appraisal) -> Iterator[Chart]:
+    note = "After costs, with each fill limited to a share of the value traded in its bar."
+    for chart in _ladder("capital", note, "Starting capital", appraisal.sharpe_by_capital, None):
+        chart.layout["xaxis"] |= {"type": "log", "exponentformat": "B", "dtick": 1}
+        if (capacity := appraisal.metrics["capacity"]) > 0:
+            chart.layout["shapes"] = [draw.rule("x", capacity, f"Capacity {capacity:,.0f}")]
         yield chart
 
 
