@@ -55,7 +55,10 @@ def test_csv_and_json_hold_what_python_finds(command, prices):
 def test_both_commands_take_ticks_and_answer_in_time(command, trades):
     answer = json.loads(command("pair", trades, "A", "B", "--format", "json").stdout)
     assert answer["leads"]
-    assert pd.Timedelta(answer["lag"]).total_seconds() == pytest.approx(2, abs=0.3)
+    assert (answer["lag"], answer["unit"]) == (pytest.approx(2, abs=0.3), "seconds")
+    assert answer["correlations"][0]["lag"] < 0
+    ranked = pd.read_csv(io.StringIO(command("detect", trades, "--format", "csv").stdout))
+    assert ranked["lag"].tolist() == pytest.approx([-2, 2], abs=0.3)
     done = command("detect", trades, "--max-lag", "30s", "--html", "ticks.html")
     assert "A leads; B lags" in done.stdout
     assert "data.resample=1s" in done.stdout

@@ -77,18 +77,21 @@ def detect(
         facts = {name: getattr(found, name) for name in (*_FACTS, *_FACTS_OF_THE_TEST)}
         facts["notes"] = list(dict.fromkeys([*data.notes, *found.notes]))
         pairs = [] if found.pairs is None else found.pairs.set_index("leader")
-        emit(to_json(facts | {"assets": found.table, "pairs": pairs, "flow": found.flow}))
+        emit(
+            to_json(
+                facts
+                | {"assets": shared.in_seconds(found.table), "pairs": pairs, "flow": found.flow}
+            )
+        )
         return
     if output is Format.csv:
-        emit(to_csv(found.table))
+        emit(to_csv(shared.in_seconds(found.table)))
     else:
         _print(found, top, groups is not None)
     shared.say_notes(data.notes, found.notes)
     say(found.verdict, style="bold", aside=output is Format.csv)
     if found.leaders or found.laggers:
-        delay = (
-            found.table["lag"].max() - found.table["lag"].min() if found.unit == "seconds" else 1
-        )
+        delay = found.table["lag"].max() if found.unit == "seconds" else 1
         say(next_steps.backtest(file, reading, delay), aside=output is Format.csv)
 
 

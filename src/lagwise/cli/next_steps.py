@@ -10,16 +10,17 @@ if TYPE_CHECKING:
     from lagwise.core.results.pair import Lag
 
 _OF_THE_STUDY = ("start", "end")  # a backtest needs the bars before a lead to learn it from
-_BARS = ("10ms", "100ms", "1s", "5s", "15s", "1min", "5min")
+_BARS = ("1s", "5s", "15s", "1min", "5min")  # shorter ones are mostly empty
+_BARS_IN_A_DELAY = 3  # an order fills a bar late, and must still come before the move
 
 
 def backtest(file: Path, reading: Mapping[str, Any], delay: "Lag" = 1) -> str:
-    """Of the same file, read the same way. Ticks become bars no longer than their `delay`."""
+    """Of the same file, read the same way. Ticks become bars short enough for their `delay`."""
     import pandas as pd
 
     options = {name: value for name, value in reading.items() if name not in _OF_THE_STUDY}
     if isinstance(delay, pd.Timedelta):
-        fitting = [length for length in _BARS if pd.Timedelta(length) <= delay]
+        fitting = [length for length in _BARS if _BARS_IN_A_DELAY * pd.Timedelta(length) <= delay]
         options["resample"] = (fitting or _BARS[:1])[-1]
     words = ["lagwise", "run", "--data", str(file), "--strategy", "lead-lag-forecast"]
     for name, value in options.items():

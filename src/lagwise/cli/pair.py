@@ -63,10 +63,14 @@ def pair(
 
     if output is Format.json:
         facts = {name: getattr(found, name) for name in (*_ANSWER, *_TEST, *_RECORD)}
-        emit(to_json(facts | {"directions": found.table}))
+        facts |= {
+            "unit": "seconds" if isinstance(data, Ticks) else "bars",
+            "directions": found.table,
+        }
+        emit(to_json({name: shared.in_seconds(value) for name, value in facts.items()}))
         return
     if output is Format.csv:
-        emit(to_csv(found.table))
+        emit(to_csv(shared.in_seconds(found.table)))
     else:
         _print(found)
     shared.say_notes(data.notes, found.notes)
@@ -75,7 +79,9 @@ def pair(
         assets = [leader, follower]
         if not isinstance(data, Ticks):
             assets = [name for one in groups_of(data, *sides, sectors) for name in one.members]
-        step = next_steps.backtest(file, reading | {"assets": assets}, found.forward.horizon)
+        step = next_steps.backtest(
+            file, reading | {"assets": assets}, found.lag or found.forward.horizon
+        )
         say(step, aside=output is Format.csv)
 
 
@@ -105,10 +111,7 @@ def _print(found: "PairLead") -> None:
     middle, step = len(curve) // 2, 1 if len(curve) < 50 else len(curve) // (_LAGS_SHOWN - 1)
     curve = curve.iloc[middle % step :: step]
     curve = curve.iloc[max(0, (len(curve) - _LAGS_SHOWN) // 2) :].head(_LAGS_SHOWN)
-    shown = (
-        curve[["correlation"]]
-        .map("{:z.3f}".format)
-        .assign(band=curve["high"].map("±{:.3f}".format))
-    )
-    say(table(shown.rename(index=lag_text), f"Above 0, {found.leader} is first"))
+    shown = curve.map("{:z.3f}".format).rename(index=lag_text)
+    say(f"Above lag 0, {found.leader} is first. Low to high is the range of chance.")
+    say(table(shown))
     say(table(sized(found.history), "Beta over time"))

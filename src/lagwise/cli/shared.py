@@ -81,6 +81,17 @@ def lag_of(text: str | None) -> int | str | None:
     return int(text) if text and text.isdecimal() else text
 
 
+def in_seconds(value: Any) -> Any:
+    """A length of time, or a frame that holds some, as numbers that a program can read."""
+    import pandas as pd
+
+    if isinstance(value, pd.DataFrame):
+        spans = {name: in_seconds(value[name]) for name in value.select_dtypes("timedelta")}
+        return value.assign(**spans).set_axis(in_seconds(value.index))
+    timed = isinstance(value, pd.Timedelta | pd.TimedeltaIndex | pd.Series)
+    return value / pd.Timedelta(seconds=1) if timed else value
+
+
 def say_notes(reading: Sequence[str], warnings: Sequence[str]) -> None:
     """How the file was read, quietly; then what bears on the result."""
     say(*reading, style="dim", aside=True)

@@ -26,7 +26,8 @@ def pair_page(found: PairLead) -> Page:
         Tile(
             "Catch-up",
             f"{show(found.reachable_bps)} bps",
-            f"a round trip costs {2 * found.cost_bps:,.3g}",
+            "after the open; " * (found.beta_after_open is not None)
+            + f"a round trip costs {2 * found.cost_bps:,.3g}",
             "The follower's move after a typical move of the leader, in basis points. Where "
             "opens are known, only the part after its next open counts.",
         ),
@@ -51,7 +52,7 @@ def pair_page(found: PairLead) -> Page:
 def _correlations(found: PairLead, level: str) -> Chart:
     frame, unit = found.correlations, "bars"
     if isinstance(frame.index, pd.TimedeltaIndex):
-        unit = lag_text(frame.index.max()).split()[-1]
+        unit = lag_text(frame.index.max() / 4).split()[-1]
         frame = frame.set_axis(frame.index / pd.Timedelta(1, unit))
     values, name = frame["correlation"], f"{level} band without a lead"
     note = f"Right of zero, {found.leader} moves first. Outside the band is more than chance."

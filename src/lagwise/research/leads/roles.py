@@ -26,7 +26,7 @@ class Roles(NamedTuple):
     """Each asset's strongest evidence.
 
     Attributes:
-        z: positive if it leads.
+        z: positive if it leads; 0 where no evidence counts.
         p_value: allowing for all assets, pairs and lags.
         lag: in bars.
         sign: 1 if the follower moves with its leader, -1 if against it.
@@ -54,7 +54,8 @@ def roles(series: Innovations, links: Links, block: int, alpha: float, seed: int
     broad_p, narrow_p = (np.where(one.z * net > 0, one.p_value, 1.0) for one in (broad, narrow))
     chosen = (narrow_p <= alpha) | (narrow_p < broad_p)  # a pair tells the lag and sign better
     found = Roles(*(np.where(chosen, *both) for both in zip(narrow, broad, strict=True)))
-    return found._replace(p_value=np.minimum(broad_p, narrow_p))
+    least = np.minimum(broad_p, narrow_p)
+    return found._replace(z=np.where(least < 1, found.z, 0.0), p_value=least)
 
 
 def _in_pairs(links: Links, p: Floats, alpha: float) -> Roles:
