@@ -59,6 +59,7 @@ def _pair(found: Grouping, levels: list[Chart], order: "pd.Index[str]") -> Chart
     ]
     names = [f"{level}: {_periods(level)}" for level in found.by_scale]
     x = draw.named_axis("Level, and its periods in bars", names, range=[-0.3, len(names) - 0.7])
+    x["ticklabeloverflow"] = "allow"
     meta = {"matrices": [chart.name for chart in levels]}
     y = draw.axis("Correlation", range=[-1.05, 1.05])
     layout = draw.layout(x, y, showlegend=True, meta=meta)

@@ -23,7 +23,8 @@ for (const heading of all(".sortable th")) {
 
 const widths = (table) => [...table.rows[0].cells].map((cell) => cell.getBoundingClientRect().width);
 const sum = (numbers) => numbers.reduce((a, b) => a + b, 0);
-const tooWide = (table) => sum(widths(table)) > table.parentNode.clientWidth + 1;
+const roomIn = (box) => box.clientWidth / (Number(getComputedStyle(box).columnCount) || 1);
+const tooWide = (table) => sum(widths(table)) > roomIn(table.parentNode) + 1;
 
 // The columns that name a row stay in sight, as many of them as leave room for the figures.
 function pin(table) {
@@ -45,7 +46,7 @@ addEventListener("resize", pinAll);
 function part(table) {
   const sizes = widths(table);
   const pinned = Number(table.dataset.pinned);
-  const room = table.parentNode.clientWidth - sum(sizes.slice(0, pinned));
+  const room = roomIn(table.parentNode) - sum(sizes.slice(0, pinned));
   for (let start = pinned, stop; start < sizes.length; start = stop) {
     stop = start + 1;
     while (stop < sizes.length && sum(sizes.slice(start, stop + 1)) <= room) stop++;
