@@ -119,6 +119,7 @@ class Span:
         return by_slot(values, columns[:-1], fill)
 
     def shared(self, key: Hashable, compute: Callable[[], Any]) -> Any:
+        key = (self.rows.start, self.rows.stop, key)
         if key not in self.memo:
             self.memo[key] = compute()
         return self.memo[key]

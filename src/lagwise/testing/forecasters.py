@@ -16,7 +16,7 @@ FOLLOWERS = 8
 LEADERS = 4
 TRIAL = 400  # bars after the window, on which forecasts are tried
 HORIZON = Horizon((1, 2, 4))
-LEAST_IC = 0.2  # the planted lead allows about 0.6, and chance about 0.05
+LEAST_IC = 0.2  # the planted lead allows about 0.9, and chance about 0.05
 
 
 def check_forecaster(forecaster: Named | Forecaster, *, bars: int = 1_000) -> None:
@@ -43,7 +43,7 @@ def check_forecaster(forecaster: Named | Forecaster, *, bars: int = 1_000) -> No
 
 
 def _planted(forecaster: Forecaster, bars: int) -> Window:
-    """Leaders, then followers that repeat them two bars later, all in the gap before the open."""
+    """Leaders, then followers that repeat them two bars later, after the bar has opened."""
     links = getattr(forecaster, "links", None) or {}
     leaders = [*getattr(forecaster, "leaders", ()), *(k for v in links.values() for k in v)]
     leaders = list(dict.fromkeys(leaders)) or [f"L{number}" for number in range(LEADERS)]
@@ -52,8 +52,8 @@ def _planted(forecaster: Forecaster, bars: int) -> Window:
     rng = np.random.default_rng(0)
     factor = rng.standard_normal(bars + 2)
     moves = np.column_stack([factor[2:]] * len(leaders) + [factor[:-2]] * len(followers))
-    gaps = 0.01 * (moves + 0.3 * rng.standard_normal(moves.shape))
-    return Window((*leaders, *followers), gaps + 0.001 * rng.standard_normal(gaps.shape), gaps=gaps)
+    gaps, noise = rng.standard_normal((2, *moves.shape))
+    return Window((*leaders, *followers), 0.01 * (moves + 0.3 * noise), gaps=0.001 * gaps)
 
 
 def _forecasts(
@@ -71,7 +71,7 @@ def _forecasts(
 
 def _forecasts_the_horizon(forecaster: Forecaster, market: Window) -> str | None:
     for horizon in (HORIZON, replace(HORIZON, opens=True)):
-        earned = horizon.outcomes(market.returns[-TRIAL:], market.gaps[-TRIAL:])[:, -1, 0]  # type: ignore[index]
+        earned = horizon.outcomes(market.returns, market.gaps)[len(market.returns) - TRIAL :, -1, 0]
         expected = _forecasts(forecaster, market, horizon)[0, : len(earned), -1, 0]
         ic = expected @ earned / (np.linalg.norm(expected) * np.linalg.norm(earned) or 1.0)
         if ic < LEAST_IC:
