@@ -27,7 +27,7 @@ def split_bars(seed, bars=60):
 
 
 def plain_open_fills(market, shares_per_share, targets, execution):
-    """Shares and cash. An order is for the next open that trades, unless a newer one replaces it."""
+    """Shares and cash. An order waits for an open that trades, unless a newer one replaces it."""
     cash, held, order, equities = execution.capital, np.zeros(3), {}, []
     for bar in range(len(market)):
         split = shares_per_share[bar] / shares_per_share[max(bar - 1, 0)]

@@ -36,7 +36,7 @@ def test_the_order_of_a_steps_events(delay, kinds):
 
 def with_newcomer(bar, value):
     returns = np.append(bar.returns, value)
-    return lw.Bar(bar.time, (*bar.assets, "NEW"), returns, index=bar.index)
+    return lw.Bar(bar.time, (*bar.assets, "NEW"), returns, index=bar.index, max_gap=bar.max_gap)
 
 
 BAD_BARS = {

@@ -78,7 +78,7 @@ def test_scores_get_the_placebo_from_one_call_a_close():
             calls.append(context.time)
             return lw.Scores.of({"A": 3, "B": 2, "C": 1, "D": np.nan}, quantile=0.3)
 
-    returns = daily({"A": [0.01] * 30, "B": [0.0] * 30, "C": [-0.01] * 30, "D": [0.2] * 30})
+    returns = daily({"A": [0.01] * 30, "B": [0.0] * 30, "C": [-0.01] * 30, "D": [0.07, -0.07] * 15})
     result = run(lw.Plan(Fixed(), execution=FREE), lw.Market.from_returns(returns))
     assert len(calls) == 30
     assert result.weights.iloc[-1].tolist() == [0.5, 0, -0.5, 0]
@@ -113,7 +113,7 @@ def test_a_strategy_sees_the_orders_on_their_way():
 
 
 def test_a_strategy_that_cannot_be_copied_is_told_why():
-    with pytest.raises(lw.PluginError, match="cannot be copied.*locks"):
+    with pytest.raises(lw.PluginError, match=r"cannot be copied.*locks"):
         run(lw.Plan(Rule(threading.Lock())), ragged_market())
 
 

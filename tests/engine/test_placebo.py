@@ -110,4 +110,4 @@ def test_on_planted_leads_both_tests_reject(name):
     result = run(lw.Plan(rule), market)
     assert result.metrics["p_value"] < 0.001
     assert result.metrics["placebo_p_value"] == 0.01
-    assert result.verdict.endswith("the detector adds something.")
+    assert "evidence that the detector adds something." in result.verdict

@@ -58,6 +58,10 @@ class Closes(Protocol):
         """The index's slot; -1 while there is none."""
 
     @property
+    def first(self) -> int:
+        """The number of closes before these."""
+
+    @property
     def moments(self) -> Moments: ...
 
     @property

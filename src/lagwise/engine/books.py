@@ -69,8 +69,8 @@ class Books:
     report: Report
     outlook: Outlook | None = None
 
-    def __init__(self, plan: Plan, volume: bool, detailed: bool) -> None:
-        sizing, self.all = plan.sizing, books_of(plan, volume)
+    def __init__(self, plan: Plan, volume: bool, detailed: bool, is_part: bool = False) -> None:
+        sizing, self.all, self._is_part = plan.sizing, books_of(plan, volume), is_part
         self._model = CostModel(plan.execution, any(book.participation for book in self.all))
         self._neutrality, self._detailed = Neutrality(sizing), detailed
         self._risk = RiskModel(sizing.vol_target) if plan.optimises else None
@@ -90,11 +90,14 @@ class Books:
         self.state.accounts[:, EQUITY] = 1.0
         self.state.memory[:, layout.AGE] = np.inf
         self._pnl: Floats = np.zeros(0)
+        self._ranges: dict[tuple[Role, ...], range] = {}
 
     def having(self, *roles: Role) -> range:
         """The books of neighbouring roles."""
-        numbers = [number for number, book in enumerate(self.all) if book.role in roles]
-        return range(numbers[0], numbers[-1] + 1) if numbers else range(0)
+        if roles not in self._ranges:
+            numbers = [number for number, book in enumerate(self.all) if book.role in roles]
+            self._ranges[roles] = range(numbers[0], numbers[-1] + 1) if numbers else range(0)
+        return self._ranges[roles]
 
     def open(self, block: Block) -> None:
         """Make room for assets that list, forget those that end, and price the block."""
@@ -106,7 +109,8 @@ class Books:
             )
             self._pnl = widened(self._pnl, slots)
         if len(block.ended):  # so that an old target does not buy one that comes back
-            state.weights[:, layout.WANTED :, block.ended] = 0.0
+            state.weights[:, layout.WANTED : layout.QUEUE, block.ended] = 0.0
+            state.weights[:, layout.QUEUE + state.due.shape[1] :, block.ended] = 0.0
         state.memory[:, layout.DONE] = 0.0
         self.costs = costs = self._model.of(block)
         paused = ((costs.status != PRICED) & (costs.status != UNLISTED)).any(axis=2)
@@ -118,10 +122,12 @@ class Books:
         if self._risk is not None:
             self.outlook = self._risk.outlook(block.returns, costs.usual[1:])
         detailed = self._detailed or costs.no_volume is not None or costs.no_spread is not None
+        followed = len(self.all) * self._is_part
         self.report = Report(
             *np.empty((2, len(self.all), bars)),
             *(np.empty((bars, len(ACCOUNTS))), np.empty((bars, slots))),
             *(np.zeros((bars, 2), bool), self._pnl, np.zeros((4, bars * detailed, slots))),
+            *(np.zeros((followed, bars, slots)), np.zeros((followed, bars), bool)),
         )
 
     def run(
@@ -129,17 +135,9 @@ class Books:
     ) -> None:
         """Run books through the bars that `targets` cover; if `early`, up to the last decision."""
         if books:
-            advance(
-                *(books.start, books.stop, 2 * rows.stop - early, rows.start, targets, given),
-                *(
-                    self.state,
-                    self.policy,
-                    self.moves,
-                    self.costs.quotes,
-                    self.outlook,
-                    self.report,
-                ),
-            )
+            asked = books.start, books.stop, 2 * rows.stop - early, rows.start, targets, given
+            market = self.moves, self.costs.quotes, self.outlook
+            advance(*asked, self.state, self.policy, *market, self.report)
 
     def held(self, book: int) -> Floats:
         held: Floats = self.state.weights[book, layout.HELD]

@@ -20,9 +20,7 @@ from lagwise.engine.span import Directory, Dropped, Span
 from lagwise.engine.studies.readings import Readings
 from lagwise.engine.studies.timetable import depth_of
 
-DEALT_CELLS = (
-    1 << 20
-)  # of the placebo's targets at a time, which then stay in the processor's cache
+DEALT_CELLS = 1 << 20  # of the placebo's targets at a time, so that they stay in the cache
 
 Adviser = RuleAdviser | CloseAdviser
 
@@ -33,17 +31,17 @@ class Desk:
     Args:
         volume: the market has volume, so there is a ladder of capitals.
         detailed: keep what events need.
+        is_part: a blend follows its books.
     """
 
-    def __init__(self, plan: Plan, volume: bool, detailed: bool) -> None:
+    def __init__(self, plan: Plan, volume: bool, detailed: bool, is_part: bool = False) -> None:
         self.plan, self.ruined = plan, False
-        self.books = books = Books(plan, volume, detailed)
+        self.books = books = Books(plan, volume, detailed, is_part)
         self._detailed, self._depth, self._directory = detailed, depth_of(plan), Directory()
-        self._ladders, self._draws = (
-            books.having("cost", "capital", "delay"),
-            books.having("placebo"),
-        )
+        self._ladders = books.having("cost", "capital", "delay")
+        self._draws = books.having("placebo")
         self._real = adviser_of(plan.strategy, name_of(plan.strategy))
+        self.is_compiled = isinstance(self._real, RuleAdviser)
         self._own: dict[int, Adviser] = {}  # of the side books that have parted from the real one
         for book in books.having(*CONTROLS):
             control = getattr(plan.strategy, books.all[book].role)
@@ -127,8 +125,9 @@ class Desk:
             return
         books, draws, before = self.books, self._draws, slice(span.rows.start)
         books.restore(draws, saved)
-        for returns in (books.report.gross, books.report.net):
-            returns[draws.start : draws.stop, before] = returns[0, before]
+        report = books.report
+        for rows in filter(len, (report.gross, report.net, report.intents, report.ordered)):
+            rows[draws.start : draws.stop, before] = rows[0, before]
 
     def _run_placebo(self, span: Span, signal: Signal, given: Bools) -> None:
         closes, slots = span.shape

@@ -4,10 +4,12 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
 from lagwise.core.bar import Bar, Bars
+from lagwise.core.blend import Blend
 from lagwise.core.clock import stamp
 from lagwise.core.errors import DataError, LagwiseError, OptionError
 from lagwise.core.events import Event, Observer, Studied
 from lagwise.core.plan import Plan
+from lagwise.engine.blending import BlendDesk
 from lagwise.engine.desk import Desk
 from lagwise.engine.outcome import Outcome
 from lagwise.engine.roster import Roster
@@ -42,7 +44,7 @@ class Engine:
             _ = plan.studies  # a malformed declaration is refused now, and not at the first bar
         if not side_books:
             plans = tuple(replace(plan, placebo=0, ladders=False) for plan in plans)
-        self.desks: list[Desk] = []
+        self.desks: list[Desk | BlendDesk] = []
         self._plans, self._observers, self._detailed = plans, tuple(observers), detailed
         self._answers, self._roster = answers or StudyCache(), Roster()
         self._unfinished: Bar | None = None
@@ -81,7 +83,7 @@ class Engine:
             periods = None if stated is None else float(stated[0])
             plans = [plan.suited(bars.length, periods) for plan in self._plans]
             self.timetable = Timetable(plans, self._answers)
-            self.desks = [Desk(plan, "volume" in bars.arrays, self._detailed) for plan in plans]
+            self.desks = [self._desk(plan, "volume" in bars.arrays) for plan in plans]
         return map(self.timetable.ask, self._roster.admit(bars))
 
     def trade(self, scene: Scene) -> dict[int, Outcome]:
@@ -110,6 +112,11 @@ class Engine:
                 for event in events:
                     observer(event)
         return [event for events in by_bar for event in events]
+
+    def _desk(self, plan: Plan, volume: bool) -> Desk | BlendDesk:
+        if isinstance(plan.strategy, Blend):
+            return BlendDesk(plan, plan.strategy, volume, self._detailed)
+        return Desk(plan, volume, self._detailed)
 
     def _require_no_year(self, bars: Bars) -> None:
         for plan in self._plans:

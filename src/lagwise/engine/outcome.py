@@ -36,6 +36,7 @@ class Outcome:
     Attributes:
         bars: how many of the block's bars count. A ruin ends them.
         forecasts: those of the real book, each with its bars.
+        parts: for a blend, each part's share of the gross return.
         shuffled: whether the placebo's draws have parted from the real book.
     """
 
@@ -53,7 +54,8 @@ class Outcome:
     ) -> None:
         self.plan, self.block, self.readings, self.books = plan, block, readings, books
         self.report, self.forecasts, self.shuffled = books.report, forecasts, shuffled
-        self._before, self._dropped, self._said = before, dropped, said
+        self._before, self.dropped, self._said = before, dropped, said
+        self.parts: dict[str, Floats] = {}
         solvent = self.report.accounts[:, EQUITY] > 0.0
         self.ruined = not solvent[-1]
         self.bars = int(solvent.argmin()) + 1 if self.ruined else len(block)
@@ -80,7 +82,7 @@ class Outcome:
             by_asset["no-spread"] = costs.no_spread & (report.details[ORDERS] != 0)
         found = [Mishap(kind, 0, block.names, struck) for kind, struck in by_asset.items()]
         found += [Mishap("too-few", 0, (), own.starved()[:, None]) for own in self.readings]
-        found += [Mishap("unlisted", *dropped) for dropped in self._dropped]
+        found += [Mishap("unlisted", *dropped) for dropped in self.dropped]
         found.append(Mishap("capped", 0, (), report.flags[:, [CAPPED]]))
         if self.ruined:
             found.append(Mishap("ruin", self.bars - 1, (), np.ones((1, 1), bool)))

@@ -45,6 +45,7 @@ class Recorder:
         self._exposure = np.empty(len(times))
         self._weights = np.zeros((len(times) * detailed, len(columns)))
         self._nets = self._control = np.zeros((0, 0))
+        self._parts: dict[str, list[Floats]] = {}
         self._mishaps, self._draws = MishapJournal(times), DrawJournal(times, detailed, rates)
         self._answers, self._skill = AnswerJournal(times, self._columns), SkillJournal(times)
 
@@ -61,6 +62,8 @@ class Recorder:
             self.start = block.first + int(traded[0])
         weights = self._weights[rows]
         scatter(report.weights[:bars], block.columns, weights, self._exposure[rows])
+        for name, earned in outcome.parts.items():
+            self._parts.setdefault(name, []).append(earned[:bars])
         self._mishaps.add(outcome)
         self._skill.add(outcome)
         if outcome.plan.placebo:
@@ -72,6 +75,8 @@ class Recorder:
         last, times, accounts = self._last, self._times[: self.bars], self._ledger[: self.bars]
         plan, fields = last.plan, self._ladders(times, accounts[:, NET])
         fields |= self._skill.frames(self.bars, last.block.names)
+        if parts := {name: np.concatenate(earned) for name, earned in self._parts.items()}:
+            fields["parts"] = pd.DataFrame(parts, times)
         if last.shuffled:
             fields |= self._draws.frames(
                 self.bars, (1 + plan.risk_free) ** (1 / periods_per_year) - 1

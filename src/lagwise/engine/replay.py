@@ -1,13 +1,13 @@
 """Run an engine through bars that are all known, with studies computed ahead on workers."""
 
 from collections import deque
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 
 from lagwise.core.bar import Bars
+from lagwise.core.blend import Blend
 from lagwise.core.plan import Plan
 from lagwise.core.protocols import Detector
 from lagwise.engine.loop import Engine
-from lagwise.engine.outcome import Outcome
 from lagwise.engine.studies.timetable import Scene
 
 BLOCK_CELLS = 1 << 17  # bars times assets, so that a block's arrays stay in the processor's cache
@@ -15,12 +15,12 @@ BLOCK_BYTES = 32 << 20  # of a block's windows and answers
 BLOCK_WINDOWS = 512
 AHEAD_BLOCKS = 8
 
-Listener = Callable[[dict[int, Outcome]], object]
-
 
 def block_length(plans: Sequence[Plan], assets: int) -> int:
     """How many bars to take at a time. It changes no number."""
     bars = BLOCK_CELLS // max(assets, 16)
+    for plan in (plan for plan in plans if isinstance(plan.strategy, Blend)):
+        bars = min(bars, BLOCK_BYTES // (8 * max(assets, 16) * (plan.placebo + 20)))
     for study in (study for plan in plans for study in plan.studies):
         size = 8 * assets * (study.length + assets * isinstance(study.method, Detector))
         every = study.every if isinstance(study.every, int) else 1
@@ -28,11 +28,11 @@ def block_length(plans: Sequence[Plan], assets: int) -> int:
     return max(bars, 1)
 
 
-def replay(engine: Engine, bars: Bars, length: int, listener: Listener) -> None:
-    """Run to the last bar, or until every plan is ruined. `listener` gets each block's outcomes."""
+def scenes_of(engine: Engine, bars: Bars, length: int) -> Iterator[Scene]:
+    """Blocks to trade in turn, up to the last bar or until every plan is ruined."""
     blocks = (bars[first : first + length] for first in range(0, len(bars), length))
     for scene in _ahead((scene for block in blocks for scene in engine.prepare(block)), length):
-        listener(engine.trade(scene))
+        yield scene
         if engine.ruined:
             return
     engine.timetable.require_answers()

@@ -28,7 +28,7 @@ class Directory:
         """Each asset's slot, or -1; and whether all have a slot of their own."""
         if block.names is not self._names or len(self._known) > 64:
             self._names, self._known = block.names, {}
-        if id(assets) not in self._known:
+        if self._known.get(id(assets), (None,))[0] is not assets:
             slots = [block.slots.get(name, -1) for name in assets]
             plain = len(set(slots) - {-1}) == len(slots)
             self._known[id(assets)] = assets, np.array(slots, np.int64), plain
@@ -71,6 +71,10 @@ class Span:
     @property
     def index(self) -> int:
         return self.block.index
+
+    @property
+    def first(self) -> int:
+        return self.block.first + int(self.rows.start)
 
     @property
     def moments(self) -> Moments:

@@ -91,6 +91,9 @@ def advance(
                         outlook, bar, scratch, order,
                     )  # fmt: skip
                 due[row] |= ordered
+                if len(report.intents):
+                    report.ordered[number, bar] = ordered
+                    portfolio.after_orders(book, due, ring, row, ring, report.intents[number, bar])
                 if real and ordered:
                     report.flags[bar, ORDERED], report.flags[bar, CAPPED] = True, capped
                     if detailed:

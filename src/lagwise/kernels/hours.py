@@ -113,7 +113,7 @@ def _shuts_on(weekday: int, day: int, now: int, assets: Ints, i: int) -> bool:
     open_days = 0
     for other in range(7):
         open_days += day - assets[WEEKDAY + other, i] <= 14
-    return weekday >= 5 or (open_days >= 4 and now - assets[FIRST, i] > 14 * DAY)
+    return weekday >= 5 or (open_days >= 4 and now - assets[FIRST, i] > 21 * DAY)
 
 
 @kernel

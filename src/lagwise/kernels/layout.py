@@ -119,6 +119,8 @@ class Report(NamedTuple):
         weights: held after each close.
         pnl: by slot, a running sum of each asset's part of the gross return.
         details: by layer, bar and slot. `FILLED` is the book just after its fill, before costs.
+        intents: for a part of a blend, by book, bar and slot: the book once its orders have filled.
+            `ordered` says, by book and bar, whether it placed one.
     """
 
     gross: Floats
@@ -128,3 +130,5 @@ class Report(NamedTuple):
     flags: Bools
     pnl: Floats
     details: Floats
+    intents: Floats
+    ordered: Bools

@@ -1,5 +1,6 @@
 """Rules that turn what was found into target weights."""
 
+from lagwise.core.blend import Blend, Part
 from lagwise.strategies import allocators
 from lagwise.strategies.baskets import LeadLagBaskets
 from lagwise.strategies.cluster_portfolio import ClusterPortfolio
@@ -8,10 +9,12 @@ from lagwise.strategies.forecast import LeadLagForecast
 from lagwise.strategies.given import GivenWeights
 
 __all__ = [
+    "Blend",
     "ClusterPortfolio",
     "GivenWeights",
     "LeadLagBaskets",
     "LeadLagFollow",
     "LeadLagForecast",
+    "Part",
     "allocators",
 ]

@@ -28,7 +28,7 @@ class Schedule:
     """
 
     def __init__(self, frame: pd.DataFrame, noun: str, midnight: bool = False) -> None:
-        self.noun, self._midnight = noun, midnight
+        self.noun, self._midnight, self._is_bare = noun, midnight, False
         timed = isinstance(getattr(frame, "index", None), pd.DatetimeIndex | pd.PeriodIndex)
         if not isinstance(frame, pd.DataFrame) or not timed:
             raise DataError(
@@ -66,18 +66,21 @@ class Schedule:
 
     def suited(self, length: pd.Timedelta | None) -> Self:
         """Against monthly bars, a month's last day and its last weekday are the same close."""
-        if length is None or length <= _MONTHLY:
-            return self
-        suited, weekend = copy(self), np.maximum(self.times.day_of_week.to_numpy() - 4, 0)
-        suited._days = self._moments.wall // DAY - np.where(self.times.is_month_end, weekend, 0)
+        suited = copy(self)
+        suited._is_bare = length is None
+        if length is not None and length > _MONTHLY:
+            weekend = np.maximum(self.times.day_of_week.to_numpy() - 4, 0)
+            suited._days = self._moments.wall // DAY - np.where(self.times.is_month_end, weekend, 0)
         return suited
 
     def due(self, closes: Closes) -> tuple[Floats, Bools]:
         """For each close the latest row that it may use, and whether that row is new."""
         if closes.intraday.any():
             self._require_times(int(closes.moments.instants[0]))
-        counts = self._counts(closes.moments, closes.intraday)
-        first = self._counts(closes.before.cut(slice(1)), closes.intraday[:1])
+        # The first bar of a stream that gives no length may prove to be intraday.
+        unsure = self._is_bare & (closes.first + np.arange(-1, closes.shape[0]) == 0)
+        counts = self._counts(closes.moments, closes.intraday | unsure[1:])
+        first = self._counts(closes.before.cut(slice(1)), closes.intraday[:1] | unsure[:1])
         fresh = counts > np.concatenate([first, counts[:-1]])
         if fresh.all() and counts[-1] - counts[0] == len(counts) - 1:
             return self.values[counts[0] - 1 : counts[-1]], fresh

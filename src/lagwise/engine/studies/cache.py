@@ -168,7 +168,7 @@ class StudyCache:
         try:
             future = self._pool.submit(work, job)
         except Exception as error:
-            raise _failure(error) from error
+            raise workers_failed(error) from error
         self._futures.add(future)
         return future
 
@@ -176,7 +176,7 @@ class StudyCache:
         try:
             answers: dict[tuple[int, int], Any] | None = future.result()
         except Exception as error:
-            raise _failure(error) from error
+            raise workers_failed(error) from error
         self._futures.discard(future)
         if answers is None:
             self.notes.add(
@@ -196,7 +196,7 @@ def _digest(window: Window) -> bytes:
     return digest.digest()
 
 
-def _failure(error: Exception) -> LagwiseError:
+def workers_failed(error: Exception) -> LagwiseError:
     return LagwiseError(
         f"The workers failed ({type(error).__name__}: {error}). Check that they and any scheduler "
         "are running, that each has the same lagwise and plugins, and that the methods can be "

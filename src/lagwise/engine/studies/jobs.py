@@ -43,13 +43,17 @@ class Job:
     code: bytes = field(default_factory=own_code)
 
 
+def require_same_code(senders: bytes) -> None:
+    if senders != own_code():
+        raise RuntimeError("one has another version of lagwise, Python or a numerical library")
+
+
 def work(job: Job) -> dict[tuple[int, int], Any] | None:
     """Answers by window and task; None if this worker has another version of a plugin.
 
     It stops at a method's error. The sender then meets the same one, and raises it with its date.
     """
-    if job.code != own_code():
-        raise RuntimeError("one has another version of lagwise, Python or a numerical library")
+    require_same_code(job.code)
     is_remote = job.sender != _this_process()
     if is_remote and any(fingerprint(s.method).versions != own.versions for s, own in job.tasks):
         return None

@@ -47,6 +47,12 @@ class Readings:
         bars: list[int] = self.at[(eligible[1:] != eligible[:-1]).any(axis=1)].tolist()
         return [bar for bar in bars if bar > 0]
 
+    @property
+    def nbytes(self) -> int:
+        """About the memory that the answers take."""
+        fields = getattr(self.all[-1].answer, "__dict__", {}) if self.all else {}
+        return len(self.all) * sum(getattr(value, "nbytes", 0) for value in fields.values())
+
     def starved(self) -> Bools:
         """By bar: the study was due, but too few assets were eligible."""
         bars = np.zeros(len(self.latest), bool)

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import Executor, ThreadPoolExecutor
 from contextlib import closing, contextmanager
 from dataclasses import dataclass, replace
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -23,14 +24,17 @@ from lagwise.engine.books import bytes_needed
 from lagwise.engine.loop import Engine
 from lagwise.engine.outcome import Outcome
 from lagwise.engine.recorder import Recorder
-from lagwise.engine.replay import Listener, block_length, replay
+from lagwise.engine.replay import block_length, scenes_of
+from lagwise.engine.spreading import spread
 from lagwise.engine.studies.cache import StudyCache
 from lagwise.engine.studies.disk import DiskCache
+from lagwise.engine.studies.timetable import Scene
 
 FAKE_OPENS = 50  # so many moves, none of them at the open, are no chance
 MAX_BOOK_BYTES = 8_000_000_000
 
 Progress = Callable[[int, int], object]
+Listener = Callable[[dict[int, Outcome]], object]
 
 
 @dataclass(frozen=True)
@@ -70,25 +74,9 @@ class Runner(Options):
 
         `listener` gets each block's outcomes, with all that events are made of if `detailed`.
         """
-
-        def report(outcomes: dict[int, Outcome]) -> None:
-            listener(outcomes)
-            if observers:
-                engine.announce(outcomes)
-            if self.progress:
-                self.progress(max(o.block.first + o.bars for o in outcomes.values()), len(market))
-
-        plans = [_suited(plan, market) for plan in plans]
-        disk = DiskCache() if self.cache and any(plan.studies for plan in plans) else None
-        by_default = self.workers is None and self.executor is None
-        with single_threaded(), self._pool() as pool:
-            with closing(StudyCache(disk, pool, only_if_slow=by_default)) as cache:
-                detailed = detailed or bool(observers)
-                engine = Engine(
-                    *plans, observers=observers, answers=cache, detailed=detailed, side_books=True
-                )
-                replay(engine, market.bars, block_length(plans, len(market.columns)), report)
-            return tuple(sorted(cache.notes))
+        with self._session(plans, market, observers, detailed) as (engine, scenes, _, notes):
+            self._in_turn(engine, scenes, listener, bool(observers), len(market))
+        return tuple(sorted(notes))
 
     def records(
         self,
@@ -105,11 +93,59 @@ class Runner(Options):
             for number, outcome in outcomes.items():
                 recorders[number].add(outcome)
 
-        trouble = self.run(plans, market, keep, observers)
+        with self._session(plans, market, observers) as (engine, scenes, pool, notes):
+            scenes = chain([next(scenes)], scenes)  # the desks are set up by the first bars
+            # Python called at every close would not gain from threads, and may not be safe in them.
+            compiled = all(desk.is_compiled for desk in engine.desks)
+            if pool and len(plans) > 1 and compiled and not observers:
+                for studied, traded in spread(engine, scenes, recorders, pool):
+                    self._report((studied + traded // len(plans)) // 2, len(market))
+            else:
+                self._in_turn(engine, scenes, keep, bool(observers), len(market))
+        trouble = tuple(sorted(notes))
         return [
             _in_market(recorder, plan, market, trouble)
             for recorder, plan in zip(recorders, plans, strict=True)
         ]
+
+    @contextmanager
+    def _session(
+        self,
+        plans: Sequence[Plan],
+        market: Market,
+        observers: Sequence[Observer],
+        detailed: bool = False,
+    ) -> Iterator[tuple[Engine, Iterator[Scene], Executor | None, set[str]]]:
+        """An engine, its blocks, the workers, and the notes that are complete once it is over."""
+        plans = [_suited(plan, market) for plan in plans]
+        disk = DiskCache() if self.cache and any(plan.studies for plan in plans) else None
+        by_default, detailed = (
+            self.workers is None and self.executor is None,
+            detailed or bool(observers),
+        )
+        with (
+            single_threaded(),
+            self._pool() as pool,
+            closing(StudyCache(disk, pool, only_if_slow=by_default)) as cache,
+        ):
+            engine = Engine(
+                *plans, observers=observers, answers=cache, detailed=detailed, side_books=True
+            )
+            length = block_length(plans, len(market.columns))
+            yield engine, scenes_of(engine, market.bars, length), pool, cache.notes
+
+    def _in_turn(
+        self, engine: Engine, scenes: Iterator[Scene], listener: Listener, announce: bool, bars: int
+    ) -> None:
+        for scene in scenes:
+            listener(outcomes := engine.trade(scene))
+            if announce:
+                engine.announce(outcomes)
+            self._report(scene.block.first + len(scene.block), bars)
+
+    def _report(self, done: int, bars: int) -> None:
+        if self.progress:
+            self.progress(done, bars)
 
     @property
     def _is_dask(self) -> bool:
