@@ -23,7 +23,9 @@ WEIGHTS = (MARKET.returns.iloc[:, 4:].fillna(0) * 5).iloc[::3]
 def test_a_blend_of_one_part_equals_that_part(name):
     plan = plans()[name]
     alone = run(plan, MARKET).record
-    blended = run(replace(plan, strategy=Blend({"only": plan.strategy})), MARKET).record
+    part = Part(plan.strategy, replace(plan.sizing, no_trade_band=0))
+    account = lw.Sizing(no_trade_band=plan.sizing.no_trade_band)
+    blended = run(replace(plan, strategy=Blend({"only": part}), sizing=account), MARKET).record
     for frame in ("ledger", "weights", "placebo", "by_delay", "by_cost"):
         np.testing.assert_allclose(getattr(blended, frame), getattr(alone, frame), atol=1e-12)
 

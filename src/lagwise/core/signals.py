@@ -162,7 +162,9 @@ class BlockRule(ABC):
         signal = self.signal(closes)
         if signal.given is not None and not signal.given[0]:
             return None
-        return decision_of(signal.real(*closes.shape)[0, 0], closes, self.expects_returns)
+        return decision_of(
+            signal.real(*closes.shape)[0, 0], closes.names, closes.index, self.expects_returns
+        )
 
 
 @dataclass(frozen=True)
@@ -175,9 +177,10 @@ class OwnHistory(BlockRule):
         return cast(Signal, self.rule.signal(closes, own=True))
 
 
-def decision_of(row: Floats, closes: Closes, expected: bool) -> Target | Expected:
+def decision_of(
+    row: Floats, names: tuple[str, ...], index: int, expected: bool
+) -> Target | Expected:
     """One row of a signal, by name. The index's weight is the hedge."""
-    names, index = closes.names, closes.index
     if expected:
         stated = np.flatnonzero(~np.isnan(row)).tolist()
         return Expected(tuple([names[slot] for slot in stated]), row[stated])

@@ -7,7 +7,7 @@ import numpy as np
 from lagwise.core.arrays import Bools, Floats, widened
 from lagwise.core.blend import REST, Blend
 from lagwise.core.plan import Plan
-from lagwise.core.signals import target_of
+from lagwise.core.signals import decision_of
 from lagwise.engine.books import Books
 from lagwise.engine.costs import Trailing
 from lagwise.engine.desk import Desk
@@ -57,7 +57,7 @@ class BlendDesk:
             books.run(range(book, book + 1), targets[None], given, rows)
             if book == 0 and self._detailed:
                 said = [
-                    target_of(row, block.names, block.index) if is_given else None
+                    decision_of(row, block.names, block.index, False) if is_given else None
                     for row, is_given in zip(targets, given.tolist(), strict=True)
                 ]
         dropped = [dropped for part in parts for dropped in part.dropped]

@@ -98,7 +98,7 @@ class Desk:
         """The real book's answers, for events."""
         rows, given = signal.real(*span.shape)[0], _given(signal, span).tolist()
         return self._real.said or [
-            decision_of(row, span, self.plan.optimises) if is_given else None
+            decision_of(row, span.names, span.index, self.plan.optimises) if is_given else None
             for row, is_given in zip(rows, given, strict=True)
         ]
 
