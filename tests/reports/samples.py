@@ -98,6 +98,9 @@ def wild():
 
 PAGES = {
     "backtest": lambda: run().tearsheet(),
+    "forecast": lambda: lw.backtest(
+        lw.Plan(lw.strategies.LeadLagForecast(), placebo=9), market(bars=1_300)
+    ).tearsheet(),
     "allocator": lambda: allocated().tearsheet(),
     "allocator without clusters": lambda: allocated(False).tearsheet(),
     "thirty bars": lambda: lw.backtest(plan(sizing=lw.Sizing()), market(bars=30)).tearsheet(),

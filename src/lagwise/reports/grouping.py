@@ -87,8 +87,7 @@ def _matrix(found: Grouping, order: "pd.Index[str]") -> Iterator[Chart]:
 def _clusters(clusters: pd.DataFrame) -> Table:
     labels = {"size": "Assets", "correlation": "Mean correlation", "sector_share": "Its share"}
     labels |= {"sector": "Main sector", "members": "Members, most typical first"}
-    shown = clusters.assign(members=[list(names) for names in clusters.get("members", [])])
-    shown = shown.reset_index().rename(columns=lambda key: labels.get(key, key.capitalize()))
+    shown = clusters.reset_index().rename(columns=lambda key: labels.get(key, key.capitalize()))
     styles, tips = {"Its share": "percent"}, {"Silhouette": _SILHOUETTE}
     colours = [draw.colour(cluster) for cluster in clusters.index]
     return Table("clusters", "Members", "", shown, styles, tips, sortable=True, colours=colours)

@@ -124,7 +124,8 @@ def _table(name: str, title: str, note: str, frame: pd.DataFrame) -> Table:
 def _strongest(found: pd.DataFrame | None) -> Iterator[Table]:
     if found is not None and len(found):
         shown = found.head(MOST_PAIRS).rename(columns={"leader": "Leader", "follower": "Follower"})
-        names = {role: [[name] for name in shown[role]] for role in ("Leader", "Follower")}
+        # Each as a list of one, since the search box looks in lists.
+        names = {role: shown[role].map(lambda name: [name]) for role in ("Leader", "Follower")}
         note = "Each is significant by itself, allowing for the number of pairs."
         note += f" The first {MOST_PAIRS} of {len(found):,}." * (len(found) > MOST_PAIRS)
         yield replace(_table("pairs", "Strongest pairs", note, shown.assign(**names)), pinned=2)

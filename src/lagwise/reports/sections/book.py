@@ -46,6 +46,8 @@ def _positions(record: Record, held: "pd.Series[float]", when: str) -> Table:
         if groups := Groups.of(record):
             frame["Cluster"] = groups.present.map(groups.names).reindex(held.index)
     note = f"Held after the close of {when}, with any hedge."
+    if len(record.pending):
+        note += " Trades that are decided but not yet filled are not in it."
     styles = dict.fromkeys(("Weight", "Risk"), "z.2%")
     frame = frame.rename_axis(ASSET).reset_index()
     return Table("book", "Latest positions", note, frame, styles, _TIPS, "half", True)

@@ -8,7 +8,7 @@ import pandas as pd
 
 from lagwise.core.clock import is_intraday
 from lagwise.reports import draw, series
-from lagwise.reports.blocks import Chart, Width
+from lagwise.reports.blocks import Chart, Spec, Width
 from lagwise.reports.text import show
 
 MOST_DAYS = 62  # that each get a row
@@ -50,7 +50,7 @@ def bars(
     traces = []
     for (label, values), colour in zip(table.items(), colours, strict=True):
         figures = [show(value, "percent") if np.isfinite(value) else "" for value in values]
-        written = {"text": figures, "textposition": "outside", "textfont": {"size": 9}}
+        written: Spec = {"text": figures, "textposition": "outside", "textfont": {"size": 9}}
         written |= {"constraintext": "none", "cliponaxis": False, "hovertemplate": "%{x}"}
         places = np.arange(len(table))
         traces.append(draw.bars(values, places, label, colour, orientation="h", **written))

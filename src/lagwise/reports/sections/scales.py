@@ -51,7 +51,7 @@ def _pair(found: Grouping, levels: list[Chart], order: "pd.Index[str]") -> Chart
     clustered = found.correlation.loc[order, order].to_numpy()
     best = np.where(np.tri(len(order), dtype=bool), -np.inf, clustered).argmax()
     first, second = order[list(divmod(int(best), len(order)))]
-    values = [matrix.loc[first, second] for matrix in found.by_scale.values()]
+    values = np.array([matrix.loc[first, second] for matrix in found.by_scale.values()])
     reach = pd.Series([_chance(found.observations[level]) for level in found.by_scale])
     traces = [
         *draw.band(-reach, reach, "Chance", draw.GREY),

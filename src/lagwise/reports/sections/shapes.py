@@ -29,10 +29,10 @@ def component_map(found: Grouping) -> Iterator[Chart]:
         draw.axis(f"Component {n + 1}, {share:.0%} of the spread")
         for n, share in enumerate(found.explained)
     )
-    clusters = found.assets["cluster"][found.components.index]
-    traces = _named(_points(found.components.to_numpy(), clusters))
+    places, clusters = found.components.to_numpy(), found.assets["cluster"][found.components.index]
+    traces = _named(_points(places, clusters))
     note = "Assets that are close correlate alike with the others. Zoom in for more names."
-    meta = draw.findable(found.components.index, *found.components.to_numpy().T, points=True)
+    meta = draw.findable(clusters.index, places[:, 0], places[:, 1], points=True)
     layout = draw.layout(x, y, showlegend=True, meta=meta)
     yield Chart("components", "Principal-component map", note, traces, layout, height=470)
 
@@ -58,7 +58,7 @@ def _points(places: Floats, clusters: "pd.Series[int]", size: int = 0) -> list[S
 def _named(traces: list[Spec]) -> list[Spec]:
     """`meta` asks the page to write each name once there is room for it."""
     few = sum(len(trace["x"]) for trace in traces) <= FEW
-    style = {"mode": "markers+text", "textposition": "top center", "textfont": {"size": 9}}
+    style: Spec = {"mode": "markers+text", "textposition": "top center", "textfont": {"size": 9}}
     style |= {"cliponaxis": False, "meta": {"named": True}}
     return [trace | style | {"text": trace["hovertext"] if few else ""} for trace in traces]
 
@@ -86,7 +86,7 @@ def dendrogram(found: Grouping) -> Iterator[Chart]:
         for label, points in strokes.items()
     ]
     names = list(found.assets.index[leaves])
-    tips = np.column_stack([np.zeros(n), np.arange(n)])
+    tips = np.column_stack([np.zeros(n), np.arange(n)]).astype(float)
     traces += _points(tips, found.assets["cluster"].iloc[leaves], 6)
     y = draw.named_axis("Asset", names, range=[n, -1], tickfont={"size": 9})
     y["showticklabels"] = n <= MOST_LEAVES_NAMED
@@ -110,7 +110,7 @@ def planar_graph(found: Grouping) -> Iterator[Chart]:
     edges |= {"line": {"color": draw.faded(draw.GREY, 0.6), "width": 0.6}, "showlegend": False}
     points = _named(_points(places, found.assets["cluster"][names]))
     hidden = {"visible": False}
-    meta = draw.findable(names, *places.T, points=True)
+    meta = draw.findable(names, places[:, 0], places[:, 1], points=True)
     layout = draw.layout(hidden, hidden, showlegend=True, meta=meta)
     note = (
         f"The {len(ends):,} links that the clusters are built on. Distance shows steps along "
