@@ -99,7 +99,7 @@ def _by_cost(appraisal: Appraisal, chosen: float | None, optimised: bool) -> Ite
     if optimised:
         note = f"Positions are chosen anew at each cost. This run's trades: {note.lower()}"
     for chart in _ladder("cost", note, "Basis points of the value traded", ratios, chosen):
-        if 0 < even <= max(ratios):
+        if 0 < even <= max(ratios) and not optimised:  # whose curve is of other trades
             chart.layout["shapes"] = [draw.rule("x", even, "Break-even")]
         yield chart
 
