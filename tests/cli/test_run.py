@@ -3,6 +3,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pytest
 
@@ -100,3 +101,18 @@ def test_the_strategy_and_the_index_have_flags(command, prices_file):
     loaded = lw.load_scenario("done")
     assert loaded.plan.strategy.clusterer == lw.structure.Linkage()
     assert (loaded.plan.sizing, loaded.market().index) == (lw.Sizing(), "S001")
+
+
+@pytest.mark.parametrize("flag", ["--scores", "--weights"])
+def test_a_signal_from_a_file_reruns_from_anywhere(command, prices_file, flag, monkeypatch):
+    prices = pd.read_csv(prices_file, index_col=0)
+    prices.pct_change(20).to_csv("signal.csv")
+    groups = pd.Series(np.arange(prices.shape[1]) % 2, prices.columns)
+    groups.to_csv("groups.csv")
+    neutral = ("--set", "sizing.neutral=groups.csv")
+    command("run", "--data", prices_file, flag, "signal.csv", *neutral, "--out", "first")
+    first = Path("first").absolute()
+    monkeypatch.chdir(first / "record")
+    again = lw.load_scenario(first).run()
+    assert again.returns.any()
+    assert again.returns.equals(lw.load_run(first).returns)

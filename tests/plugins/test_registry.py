@@ -126,3 +126,14 @@ def test_building_the_registry_loads_nothing_heavy():
     code = "import sys, lagwise; lagwise.Registry(); print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
     assert not {"numba", "scipy", "sklearn", "tslearn", "pywt"} & set(loaded)
+
+
+def test_wherever_a_method_goes_its_name_goes_too():
+    strategies = lw.strategies
+    assert strategies.LeadLagBaskets("ccf").detector == lw.detectors.CCF()
+    assert lw.Plan("lead-lag-baskets").strategy.detector == lw.detectors.DTWKMedoids()
+    expected = strategies.ClusterPortfolio(lw.structure.DBHT(), strategies.allocators.HERC())
+    assert strategies.ClusterPortfolio("dbht", "herc") == expected
+    assert lw.Study("dbht", 60).method == lw.structure.DBHT()
+    with pytest.raises(lw.OptionError, match=r'"cfc", which no plugin provides.*ccf'):
+        strategies.LeadLagBaskets("cfc")

@@ -138,3 +138,14 @@ def test_the_starter_spells_out_the_defaults(command, prices_file):
     assert command("init").returncode == 1
     default = lw.load_scenario(settings={"data.path": prices_file})
     assert lw.load_scenario("scenario.toml").plan == default.plan
+
+
+def test_a_signal_and_its_groups_are_found_beside_the_scenario(write, tmp_path, monkeypatch):
+    (tmp_path / "scores.csv").write_text("date,S000,S001\n2000-03-01,1,-2\n")
+    (tmp_path / "groups.csv").write_text("asset,group\nS000,a\nS001,a\n")
+    text = (
+        '[strategy]\nname = "given-scores"\nfile = "scores.csv"\n[sizing]\nneutral = "groups.csv"'
+    )
+    path = write(text)
+    monkeypatch.chdir(tmp_path.parent)
+    assert lw.load_scenario(path).run().weights["S000"].iloc[-1] > 0

@@ -12,6 +12,8 @@ def orders(
     scenario: running.ScenarioFile = None,
     data: running.Data = None,
     strategy: running.Strategy = None,
+    scores: running.Scores = None,
+    weights: running.Weights = None,
     index: shared.Index = None,
     settings: shared.Settings = None,
     holdings: Annotated[
@@ -37,16 +39,16 @@ def orders(
     from lagwise.reports import text
     from lagwise.research.orders.orders import orders as decide
 
-    loaded = running.load(scenario, settings, data, strategy, index)
+    loaded = running.load(scenario, settings, data, index, strategy, scores, weights)
     tickets: dict[str, Any] = {"lot": lot, "min_trade": min_trade, "pending": pending}
     with running.working("Catching up", workers, scheduler, cache) as how:
         found = decide(loaded.plan, loaded.market(), holdings, capital, **tickets, **how)
 
     date = stamp(found.time)
     if output is shared.Format.table:
-        weights = found.table.columns.intersection(["target", "held", "pending", "trade"])
-        table = found.table.assign(**{name: 100 * found.table[name] for name in weights})
-        table = table.rename(columns={name: f"{name} %" for name in weights})
+        fractions = found.table.columns.intersection(["target", "held", "pending", "trade"])
+        table = found.table.assign(**{name: 100 * found.table[name] for name in fractions})
+        table = table.rename(columns={name: f"{name} %" for name in fractions})
         if lot is not None:
             table["shares"] = table["shares"].map("{:,.12g}".format, na_action="ignore")
         shared.say(text.table(table) if len(table) else "Nothing is held or wanted.")

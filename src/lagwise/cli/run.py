@@ -7,6 +7,8 @@ def run(
     scenario: running.ScenarioFile = None,
     data: running.Data = None,
     strategy: running.Strategy = None,
+    scores: running.Scores = None,
+    weights: running.Weights = None,
     index: shared.Index = None,
     settings: shared.Settings = None,
     out: running.Out = None,
@@ -20,7 +22,7 @@ def run(
     """
     from lagwise.reports.summary import run_summary
 
-    loaded = running.load(scenario, settings, data, strategy, index)
+    loaded = running.load(scenario, settings, data, index, strategy, scores, weights)
     folder = running.claim(out, loaded.title or "run")
     with running.working("Backtesting", workers, scheduler, cache) as how:
         result = loaded.run(**how)

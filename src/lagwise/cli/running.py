@@ -25,6 +25,8 @@ Data = Annotated[Path | None, typer.Option(help="A file, folder or glob, for the
 Strategy = Annotated[
     str | None, typer.Option(metavar="NAME", help="The strategy; `lagwise plugins` lists them.")
 ]
+Scores = Annotated[Path | None, typer.Option(help="Trade your own scores, by date and asset.")]
+Weights = Annotated[Path | None, typer.Option(help="Trade your own weights, by date and asset.")]
 Out = Annotated[Path | None, typer.Option(help="The run folder. Default: a new one under runs/.")]
 Scheduler = Annotated[
     str | None, typer.Option(metavar="ADDRESS", help="Compute studies on this Dask cluster.")
@@ -36,13 +38,19 @@ def load(
     scenario: Path | None,
     settings: list[str] | None,
     data: Path | None,
-    strategy: str | None,
     index: str | None,
+    strategy: str | None,
+    scores: Path | None,
+    weights: Path | None,
 ) -> "Scenario":
     from lagwise.scenario.overrides import parse_settings
     from lagwise.scenario.scenario import load_scenario
 
-    flags = {"data.path": data, "strategy.name": strategy, "data.index": index}
+    names = {strategy, scores and "given-scores", weights and "given-weights"} - {None}
+    if len(names) > 1:
+        raise OptionError("Each of --strategy, --scores and --weights picks a strategy. Give one.")
+    flags = {"data.path": data, "data.index": index, "strategy.file": scores or weights}
+    flags["strategy.name"] = next(iter(names), None)
     given = {key: str(value) for key, value in flags.items() if value is not None}
     return load_scenario(scenario, parse_settings(settings or ()) | given)
 

@@ -12,6 +12,8 @@ def sweep(
     scenario: running.ScenarioFile = None,
     data: running.Data = None,
     strategy: running.Strategy = None,
+    scores: running.Scores = None,
+    weights: running.Weights = None,
     index: shared.Index = None,
     settings: shared.Settings = None,
     walk_forward: Annotated[
@@ -29,7 +31,7 @@ def sweep(
     from lagwise.reports.summary import sweep_summary, walk_summary
     from lagwise.research.backtests.walk_forward import Folds, WalkForward
 
-    loaded = running.load(scenario, settings, data, strategy, index)
+    loaded = running.load(scenario, settings, data, index, strategy, scores, weights)
     if walk_forward and loaded.folds is None:
         loaded = replace(loaded, folds=Folds())
     folder = running.claim(out, f"{loaded.title}-sweep" if loaded.title else "sweep")

@@ -1,12 +1,16 @@
 """Options are dataclass fields, declared once and checked against their annotations."""
 
 import dataclasses
+import os
 from collections.abc import Mapping
 from functools import cache
+from importlib import import_module
+from pathlib import Path
 from types import NoneType
 from typing import Annotated, Any, ClassVar, Self, get_args, get_type_hints
 
-from pydantic import ConfigDict, Field, TypeAdapter, ValidationError
+from pydantic import BeforeValidator, ConfigDict, Field, TypeAdapter, ValidationError
+from pydantic_core import PydanticCustomError
 
 from lagwise.core.errors import OptionError, suggest
 
@@ -16,6 +20,15 @@ Positive = Annotated[float, Field(gt=0)]
 NonNegative = Annotated[float, Field(ge=0)]
 Fraction = Annotated[float, Field(gt=0, le=1)]
 
+
+def _existing(path: Any) -> str:
+    if not isinstance(path, str | Path) or not os.path.isfile(os.path.expanduser(path)):  # noqa: PTH111, PTH113 (any text is safe here)
+        raise PydanticCustomError("file", "the path of a file that exists")
+    return str(Path(path).expanduser().absolute())
+
+
+File = Annotated[str, BeforeValidator(_existing)]
+
 _CONFIG = ConfigDict(arbitrary_types_allowed=True, allow_inf_nan=False)
 
 
@@ -23,6 +36,7 @@ class Options:
     """Base for a frozen dataclass whose fields are checked when it is made."""
 
     _prefix: ClassVar[str] = ""  # what messages put before an option's name, as in "data."
+    __pydantic_config__ = _CONFIG
 
     def __post_init__(self) -> None:
         owner: type = type(self)
@@ -60,12 +74,21 @@ def checked(owner: type, name: str, value: Any, where: str) -> Any:
     try:
         result = _adapter(owner, name).validate_python(value)
     except ValidationError as error:
+        if isinstance(value, str) and (plugin := _named(known[name], value, where)) is not value:
+            return plugin
         wanted = (problem["msg"].removeprefix("Input should be ") for problem in error.errors())
         expected = ", or ".join(dict.fromkeys(wanted))
         raise OptionError(f"{where} is {_shown(value)}; it must be {expected}.") from None
     if isinstance(value, bool) and not isinstance(result, bool):
         raise OptionError(f"{where} is {_shown(value)}; it must be a number.")
     return result
+
+
+def _named(hint: Any, name: str, where: str) -> Any:
+    """The plugin of this name, where the option takes one. The registry is above this layer."""
+    if not any(getattr(kind, "_is_protocol", False) for kind in (hint, *get_args(hint))):
+        return name
+    return import_module("lagwise.plugins.registry").default_registry().plugin_in(hint, name, where)
 
 
 @cache

@@ -9,8 +9,8 @@ import pandas as pd
 from pydantic import BeforeValidator, Field
 
 from lagwise.core.errors import OptionError, PluginError
-from lagwise.core.options import Fraction, NonNegative, Options, Positive, Whole
-from lagwise.core.protocols import Strategy
+from lagwise.core.options import File, Fraction, NonNegative, Options, Positive, Whole
+from lagwise.core.protocols import Clusterer, Strategy
 from lagwise.core.study import Study, name_of
 
 Bars = Annotated[int, Field(ge=1, le=1_000)]
@@ -43,7 +43,8 @@ class Sizing(Options):
         max_weight: the most of equity in any one asset, long or short, after any fill. The index
             is exempt.
         neutral: "dollar" keeps longs and shorts equal, "beta" keeps the book's trailing beta at
-            zero, and a mapping from asset to group keeps longs and shorts equal in each group.
+            zero, and groups keep longs and shorts equal in each: a mapping from asset to group, a
+            file of them, or a clusterer, which is run on the last 252 bars every 21.
         long_only: hold nothing short.
     """
 
@@ -55,7 +56,9 @@ class Sizing(Options):
     max_leverage: Positive = 10.0
     no_trade_band: Annotated[float, Field(ge=0, lt=1)] = 0.0
     max_weight: Positive | None = None
-    neutral: Literal["dollar", "beta"] | Groups | None = field(default=None, hash=False)
+    neutral: Literal["dollar", "beta"] | Groups | File | Clusterer | None = field(
+        default=None, hash=False
+    )
     long_only: bool = False
 
     def __post_init__(self) -> None:

@@ -1,13 +1,11 @@
 """What `Sizing.neutral` brings to zero: each asset's group, and its loading within that group."""
 
-from collections.abc import Mapping
-
 import numpy as np
 
 from lagwise.core.arrays import Floats, Ints, widened
-from lagwise.core.errors import OptionError, some
 from lagwise.core.plan import Sizing
 from lagwise.engine.costs import NOTHING, Trailing
+from lagwise.engine.groups import groups_of
 from lagwise.engine.roster import Block
 from lagwise.kernels.averages import row_means
 
@@ -19,7 +17,7 @@ class Neutrality:
     """Gives each block's loadings and groups, with one row where they do not change."""
 
     def __init__(self, sizing: Sizing) -> None:
-        self._neutral = sizing.neutral
+        self._neutral, self._groups = sizing.neutral, groups_of(sizing.neutral)
         self._products, self._squares = Trailing(BETA_SPAN), Trailing(BETA_SPAN)
         self._seen: Floats = np.zeros((1, 0))
 
@@ -28,7 +26,7 @@ class Neutrality:
         if neutral is None:
             return NOTHING, np.zeros((0, 0), np.int64)
         loadings = self._betas(block) if neutral == "beta" else np.ones((1, slots))
-        groups = _numbered(neutral, block) if isinstance(neutral, Mapping) else None
+        groups = None if self._groups is None else self._groups.of(block)
         return loadings, np.zeros((1, slots), np.int64) if groups is None else groups
 
     def _betas(self, block: Block) -> Floats:
@@ -49,13 +47,3 @@ class Neutrality:
                 trust * (covariance / variance - 1), posinf=0, neginf=0
             )
         return betas[:-1]
-
-
-def _numbered(groups: Mapping[str, str], block: Block) -> Ints:
-    """The index is in no group."""
-    if lacking := [n for n in block.names if n not in groups and n != block.bars.index]:
-        raise OptionError(f"sizing.neutral gives no group for {some(lacking)}. Add them to it.")
-    numbers = {group: number for number, group in enumerate(sorted(set(groups.values())))}
-    row = np.full((1, len(block.columns)), -1)
-    row[0, : len(block.names)] = [numbers.get(groups.get(n, ""), -1) for n in block.names]
-    return row

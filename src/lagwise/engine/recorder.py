@@ -82,7 +82,7 @@ class Recorder:
                 self.bars, (1 + plan.risk_free) ** (1 / periods_per_year) - 1
             )
         elif plan.placebo:
-            fields["no_placebo"] = _NOTHING_TO_SHUFFLE
+            fields["no_placebo"] = getattr(plan.strategy, "no_placebo", _NOTHING_TO_SHUFFLE)
         if self._detailed:
             fields |= self._by_asset(times) | self._answers.frames(last.block.bars.index)
         return Record(

@@ -12,6 +12,7 @@ from lagwise.metrics.estimate import Estimate
 from lagwise.metrics.evidence import Evidence
 from lagwise.metrics.forecasts import against_own_history, skill
 from lagwise.metrics.performance import Figure
+from lagwise.metrics.ranks import ranks
 from lagwise.metrics.run import Figures, against_control, against_index, trading
 from lagwise.metrics.sharpe import Returns, varies
 from lagwise.metrics.verdict import sentences
@@ -20,7 +21,7 @@ from lagwise.metrics.wording import doubts_in, joined
 # Each gives figures by key, with their definitions; or none, for a run that it does not concern.
 FIGURES: tuple[Callable[[Evidence], Figures], ...] = (
     *(trading, against_index, against_control),
-    *(skill, against_own_history, capacity),
+    *(skill, against_own_history, ranks, capacity),
 )
 
 PAPER_VOLATILITY = 0.15

@@ -26,6 +26,7 @@ _DEFINITIONS = DEFINITIONS | {
 }
 # A run's own doubts that still hold when it is ahead of others.
 _LASTING = {
+    "look-ahead": "{} likely looks ahead",
     "untradable": "{} could not have been traded",
     "fill": "{} needs a fill that nobody could have had",
     "inverted": "The signal of {} is inverted",

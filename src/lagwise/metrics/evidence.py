@@ -33,6 +33,7 @@ class Evidence:
         closes_apart: gives the assets that close earlier than others. It may be slow.
         costed: whether costs and trades are known, as they are not for returns from elsewhere.
         unlimited: whether fills could be of any size.
+        foresight: gives a sentence if the signal seems to know the future. It may be slow.
     """
 
     record: Record
@@ -42,6 +43,11 @@ class Evidence:
     closes_apart: Callable[[], tuple[str, ...]] = tuple
     costed: bool = True
     unlimited: bool = False
+    foresight: Callable[[], str] = str
+
+    @cached_property
+    def look_ahead(self) -> str:
+        return self.foresight()
 
     @cached_property
     def ledger(self) -> pd.DataFrame:

@@ -14,6 +14,7 @@ from lagwise.metrics.appraise import figures_of
 from lagwise.metrics.estimate import LEVEL, Estimate
 from lagwise.metrics.evidence import Evidence
 from lagwise.metrics.placebo import placebo_p_value, standing
+from lagwise.metrics.ranks import look_ahead
 from lagwise.metrics.wording import Sentence, doubts_in, joined, p_text, placebo_clause
 
 DEFINITIONS = {
@@ -72,7 +73,7 @@ class Trial(NamedTuple):
     @classmethod
     def of(cls, run: Evidence) -> Self:
         tested = not verdict.untestable(run)
-        said = (say(run) for say in (verdict.untradable, *verdict.CAVEATS) if tested)
+        said = (say(run) for say in (look_ahead, verdict.untradable, *verdict.CAVEATS) if tested)
         return cls(
             *figures_of(run),
             excess=pd.Series(run.net.excess, run.ledger.index),
@@ -126,7 +127,7 @@ def judge(trials: Sequence[Trial], best: int | None) -> tuple[bool, Appraisal]:
         winner.tested
         and figures["spa_p_value"] <= LEVEL
         and not figures["best_placebo_p_value"] > LEVEL
-        and "untradable" not in doubts_in(winner.caveats)
+        and not {"untradable", "look-ahead"} & doubts_in(winner.caveats).keys()
     )
     said = _sentences(winner, figures, draws, len(trials), real)
     return real, Appraisal(

@@ -10,6 +10,7 @@ from lagwise.metrics.estimate import LEVEL, MIN_BARS
 from lagwise.metrics.evidence import Evidence
 from lagwise.metrics.forecasts import lead, own_history
 from lagwise.metrics.placebo import standing
+from lagwise.metrics.ranks import information, look_ahead
 from lagwise.metrics.wording import Sentence, gap_text, is_borderline, p_text, placebo_clause
 
 MOSTLY = 0.5  # of the bars, or of a Sharpe ratio
@@ -18,7 +19,7 @@ MOSTLY = 0.5  # of the bars, or of a Sharpe ratio
 def sentences(run: Evidence) -> list[Sentence]:
     if reason := untestable(run):
         return [
-            *filter(None, [None if run.record.ruined else lead(run)]),
+            *filter(None, [look_ahead(run), None if run.record.ruined else lead(run)]),
             Sentence(reason, "untested"),
         ]
     return [sentence for say in SENTENCES if (sentence := say(run))]
@@ -55,7 +56,8 @@ def earnings(run: Evidence) -> Sentence:
     ahead = run.net.sharpe > 0 and run.net.equity[-1] > 1  # volatility can eat a mean gain
     profitable = ahead and p <= LEVEL
     if profitable:
-        earns = f"{'On paper it gains' if untradable(run) else 'Profitable'}{costs} ({p_text(p)})"
+        unreal = run.look_ahead or untradable(run)
+        earns = f"{'On paper it gains' if unreal else 'Profitable'}{costs} ({p_text(p)})"
     elif ahead:
         earns = f"Ahead{costs}{',' * run.costed} but within the reach of luck ({p_text(p)})"
     elif p <= LEVEL:
@@ -63,7 +65,7 @@ def earnings(run: Evidence) -> Sentence:
     else:
         earns = f"Not profitable{costs} ({p_text(p)})"
     doubt = "borderline" if is_borderline(p) else "" if profitable else "luck"
-    if not len(run.draws) or math.isnan(run.gross.sharpe):
+    if not len(run.draws) or math.isnan(run.gross.sharpe) or run.look_ahead:
         return Sentence(f"{earns}.", doubt)
     place = standing(run.gross.sharpe, run.draws)
     placebo = placebo_clause(place, run.gross.sharpe, run.draws, run.method)
@@ -107,7 +109,17 @@ def no_placebo(run: Evidence) -> Sentence | None:
 
 # What limits a result whether it stands alone or is the best of a search.
 CAVEATS: tuple[Callable[[Evidence], Sentence | None], ...] = (same_close, uninvested, no_placebo)
-SENTENCES = (untradable, lead, earnings, own_history, control, size, *CAVEATS)
+SENTENCES = (
+    look_ahead,
+    untradable,
+    lead,
+    earnings,
+    information,
+    own_history,
+    control,
+    size,
+    *CAVEATS,
+)
 
 _TRY_LATER = "Try execution.delay = 1."
 

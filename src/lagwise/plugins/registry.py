@@ -2,14 +2,18 @@
 
 import dataclasses
 from collections.abc import Iterable, Mapping
-from functools import cache, partial
+from functools import cache
 from importlib import import_module, metadata
-from typing import Any, NamedTuple, get_args
+from types import NoneType
+from typing import Any, NamedTuple, get_args, get_origin
 
+import pandas as pd
 import pluggy
 
 from lagwise.core.errors import OptionError, PluginError, suggest
 from lagwise.core.options import checked, option_types
+from lagwise.core.protocols import Allocator, Strategy
+from lagwise.plugins.defaults import completed
 from lagwise.plugins.specs import HOOKS, plugin_manager
 
 BUILT_IN = ("detectors", "forecasters", "clusterers", "allocators", "strategies", "metrics")
@@ -62,7 +66,23 @@ class Registry:
         if name not in known:
             hint = suggest(name, known)
             raise OptionError(f'{where}.name is "{name}", which no plugin provides. {hint}')
-        return self.make(known[name].cls, table, where)
+        cls, provider = known[name]
+        if kind is Strategy and provider == "lagwise":
+            table = completed(cls, table, lambda t: self.build(Allocator, t, f"{where}.allocator"))
+        return self.make(cls, table, where)
+
+    def plugin_in(self, hint: Any, value: Any, where: str, current: Any = None) -> Any:
+        """The plugin that a name or a table stands for, in an option of type `hint`; or `value`."""
+        kinds = [k for k in (hint, *get_args(hint)) if isinstance(k, type) and k in HOOKS]
+        if not kinds or not isinstance(value, Mapping | str) or value == "none":
+            return value
+        table = {"name": current, **value} if isinstance(value, Mapping) else {"name": value}
+        for kind in kinds:
+            name = table["name"]
+            if isinstance(name, kind) or (isinstance(name, str) and name in self._entries[kind]):
+                return self.build(kind, table, where)
+        takes_more = set(map(id, get_args(hint))) - set(map(id, (*kinds, NoneType)))
+        return value if takes_more else self.build(kinds[0], table, where)
 
     def make(self, cls: type, table: Any, where: str = "") -> Any:
         """An instance of a dataclass from a table of its options, nested plugins included."""
@@ -96,7 +116,8 @@ class Registry:
             return {str(key): self.describe(value) for key, value in thing.items()}
         if isinstance(thing, tuple | list):
             return [self.describe(value) for value in thing]
-        kinds = [kind for kind in HOOKS if isinstance(thing, kind)]
+        is_table = isinstance(thing, pd.DataFrame | pd.Series)  # whose `rank` makes it no ranker
+        kinds = [kind for kind in HOOKS if isinstance(thing, kind) and not is_table]
         if not kinds and not dataclasses.is_dataclass(thing):
             plain = isinstance(thing, str | int | float) or hasattr(thing, "isoformat")
             return thing if plain else f"<{type(thing).__name__}>"
@@ -113,19 +134,25 @@ class Registry:
         options = {}
         for name, value in table.items():
             hint, inner = option_types(cls).get(name), _join(where, name)
-            kinds = [
-                kind for kind in (hint, *get_args(hint)) if isinstance(kind, type) and kind in HOOKS
-            ]
-            if kinds and isinstance(value, Mapping):
-                value = self.build(kinds[0], {"name": current.get(name), **value}, inner)
-            elif kinds and isinstance(value, str) and value != "none":
-                value = self.build(kinds[0], value, inner)
-            elif isinstance(hint, type) and option_types(hint) and not isinstance(value, hint):
-                known = isinstance(value, Mapping) and isinstance(current.get(name), hint)
-                make = partial(self.change, current[name]) if known else partial(self.make, hint)
-                value = make(value, inner)
+            value = self.plugin_in(hint, value, inner, current.get(name))
+            if (member := _member_of(hint)) and isinstance(value, Mapping):
+                had = current.get(name) or {}
+                value = {
+                    key: self._nested(member, part, _join(inner, key), had.get(key))
+                    for key, part in {**had, **value}.items()
+                }
+            elif isinstance(hint, type) and option_types(hint):
+                value = self._nested(hint, value, inner, current.get(name))
             options[name] = checked(cls, name, value, inner)
         return options
+
+    def _nested(self, cls: type, value: Any, where: str, current: Any) -> Any:
+        """An option that is itself a dataclass of options."""
+        if isinstance(value, (cls, *HOOKS)):
+            return value
+        if isinstance(value, Mapping) and isinstance(current, cls):
+            return self.change(current, value, where)
+        return self.make(cls, value, where)
 
     def _register(self, provider: str, plugin: object) -> None:
         manager = plugin_manager()
@@ -181,6 +208,14 @@ def defaults_of(cls: type) -> dict[str, Any]:
         elif field.default_factory is not dataclasses.MISSING:
             defaults[field.name] = field.default_factory()
     return defaults
+
+
+def _member_of(hint: Any) -> type | None:
+    """The dataclass of which an option is a mapping, however the hint wraps either."""
+    if get_origin(hint) is not Mapping:
+        return next(filter(None, map(_member_of, get_args(hint))), None)
+    kinds = (get_args(hint)[1], *get_args(get_args(hint)[1]))
+    return next((kind for kind in kinds if isinstance(kind, type) and option_types(kind)), None)
 
 
 def _join(where: str, name: str) -> str:

@@ -11,6 +11,7 @@ from lagwise.reports.sections.book import latest_book
 from lagwise.reports.sections.forecasts import forecasts
 from lagwise.reports.sections.lead_lag import lead_lag
 from lagwise.reports.sections.performance import performance
+from lagwise.reports.sections.scores import scores
 from lagwise.reports.sections.trading import trading
 from lagwise.reports.text import show
 
@@ -29,6 +30,7 @@ def backtest_page(record: Record, appraisal: Appraisal, provenance: Provenance) 
     origin = sources.origin(provenance, record.periods_per_year)
     sections = [  # in the order of the page; one with nothing to show is left out
         Section("", first),
+        scores(record, appraisal),
         latest_book(record),
         performance(record, appraisal, provenance, "Net"),
         trading(record, appraisal, provenance),

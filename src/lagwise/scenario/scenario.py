@@ -9,10 +9,11 @@ from typing import Any
 from lagwise.core.errors import LagwiseError, OptionError, suggest
 from lagwise.core.options import option_types
 from lagwise.core.plan import Plan
-from lagwise.core.protocols import Allocator, Strategy
+from lagwise.core.protocols import Strategy
 from lagwise.core.results.record import Provenance
 from lagwise.core.tables import with_settings
 from lagwise.data.market import Market
+from lagwise.plugins.defaults import named
 from lagwise.plugins.registry import Registry, default_registry
 from lagwise.research.backtests.backtest import backtest
 from lagwise.research.backtests.grid import axes_of
@@ -21,7 +22,7 @@ from lagwise.research.backtests.sweep import Sweep, sweep
 from lagwise.research.backtests.walk_forward import Folds, WalkForward, walk_forward
 from lagwise.scenario import source
 from lagwise.scenario.toml import read_toml
-from lagwise.strategies.allocators.base import needs_of
+from lagwise.strategies import LeadLagBaskets, LeadLagFollow
 
 PAPER_SIZING = {"hold": 7, "vol_target": 0.15}
 _TABLES = ("data", "sweep", "walk_forward")
@@ -106,15 +107,15 @@ def _scenario(
     grid = axes_of(table.pop("sweep", {}))
     grid = {key: _swept(key, values, folder) for key, values in grid.items() if key not in settings}
     grid |= {k: _swept(k, v, Path()) for k, v in axes_of(given.get("sweep", {})).items()}
+    table = _anchored(table, folder)
     table["data"] = source.anchored(table.get("data", {}), folder)
     changes = {key: value for key, value in settings.items() if key.partition(".")[0] != "sweep"}
     table = with_settings(table, _whole_plugins_first(table, changes))
     data, folds = source.anchored(table.pop("data"), Path()), table.pop("walk_forward", None)
-    named = _strategy(table.get("strategy", {}), registry)
-    table["strategy"] = strategy = registry.build(Strategy, named, "strategy")
+    given_strategy = named("lead-lag-baskets", table.get("strategy", {}))
+    table["strategy"] = strategy = registry.build(Strategy, given_strategy, "strategy")
     if file is None and isinstance(sizing := table.get("sizing", {}), Mapping):
-        suited = getattr(strategy, "sizing", PAPER_SIZING if _detects(named, registry) else {})
-        table["sizing"] = {**suited, **sizing}
+        table["sizing"] = {**_sizing_for(strategy), **sizing}
     plan = registry.make(Plan, table)
     if "data.path" in grid:
         data.setdefault("path", grid["data.path"][0])
@@ -140,27 +141,25 @@ def _whole_plugins_first(table: Mapping[str, Any], settings: Mapping[str, Any]) 
 def _swept(key: str, values: list[Any], folder: Path) -> list[Any]:
     table, _, option = key.partition(".")
     if table != "data":
-        return values
+        return [_anchored(value, folder, key.rpartition(".")[2]) for value in values]
     return [source.anchored({option: value}, folder)[option] for value in values]
 
 
-def _strategy(given: Any, registry: Registry) -> dict[str, Any]:
-    """The paper's rule, and any detector or clusterer that it needs, unless others are named."""
-    table = {"name": "lead-lag-baskets"} | _as_table(given)
-    if _detects(table, registry):
-        table["detector"] = {"name": "dtw-kmedoids"} | _as_table(table.get("detector", {}))
-    if table["name"] == "cluster-portfolio" and "clusterer" not in table:
-        allocator = {"name": "hrp"} | _as_table(table.get("allocator", {}))
-        if needs_of(registry.build(Allocator, allocator, "strategy.allocator")) != "nothing":
-            table["clusterer"] = "linkage"
-    return table
+def _anchored(table: Any, folder: Path, key: str = "") -> Any:
+    """With the files that a plan names, at any depth, made absolute from `folder`."""
+    if isinstance(table, Mapping):
+        return {
+            name: inner
+            if name == "neutral" and isinstance(inner, Mapping)
+            else _anchored(inner, folder, name)
+            for name, inner in table.items()
+        }
+    if key not in ("file", "neutral") or not isinstance(table, str):
+        return table
+    path = (folder / Path(table).expanduser()).absolute()
+    return str(path) if path.suffix or path.is_dir() else table  # else a word, such as "dollar"
 
 
-def _detects(strategy: Mapping[str, Any], registry: Registry) -> bool:
-    """Whether it is a built-in rule that trades on a detector."""
-    entry = registry.entries(Strategy).get(str(strategy["name"]))
-    return bool(entry and entry.provider == "lagwise" and "detector" in option_types(entry.cls))
-
-
-def _as_table(given: Any) -> dict[str, Any]:
-    return dict(given) if isinstance(given, Mapping) else {"name": given}
+def _sizing_for(strategy: Strategy) -> Mapping[str, Any]:
+    lead_lag = isinstance(strategy, LeadLagBaskets | LeadLagFollow)
+    return getattr(strategy, "sizing", PAPER_SIZING if lead_lag else {})

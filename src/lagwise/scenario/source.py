@@ -25,7 +25,8 @@ def anchored(data: Mapping[str, Any], folder: Path) -> dict[str, Any]:
     for key in ("path", *FILE_OPTIONS):
         if isinstance(name := table.get(key), str | Path) and name != "none":
             path = (folder / Path(name).expanduser()).absolute()
-            if key != "index" or (path.suffix and path.is_file()):  # else it names a column
+            may_be_column = key in ("index", "risk_free")
+            if not may_be_column or (path.suffix and path.is_file()):
                 table[key] = str(path)
     return table
 

@@ -6,11 +6,12 @@ from lagwise.strategies.baskets import LeadLagBaskets
 from lagwise.strategies.cluster_portfolio import ClusterPortfolio
 from lagwise.strategies.follow import LeadLagFollow
 from lagwise.strategies.forecast import LeadLagForecast
-from lagwise.strategies.given import GivenWeights
+from lagwise.strategies.given import GivenScores, GivenWeights
 
 __all__ = [
     "Blend",
     "ClusterPortfolio",
+    "GivenScores",
     "GivenWeights",
     "LeadLagBaskets",
     "LeadLagFollow",

@@ -1,9 +1,9 @@
 """A long-only portfolio, rebuilt on a schedule from the clusters of a trailing window."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Annotated, Literal
+from typing import Annotated, Literal, Self
 
 import numpy as np
 import pandas as pd
@@ -12,15 +12,19 @@ from pydantic import Field
 from lagwise.core.arrays import Floats
 from lagwise.core.clock import Schedule, bar_length, bars_per_year
 from lagwise.core.errors import DataError, OptionError
-from lagwise.core.frames import require_frame
+from lagwise.core.frames import as_pandas, require_frame
 from lagwise.core.options import Count, Fraction, Options
+from lagwise.core.plan import Setting
 from lagwise.core.protocols import Allocator, Clusterer
 from lagwise.core.signals import BlockRule, Closes, Findings, Signal, Weights
 from lagwise.core.study import Length, Study, name_of
 from lagwise.core.window import Window
 from lagwise.strategies.allocators import HRP, EqualWeight
 from lagwise.strategies.allocators.allocate import Allocate
+from lagwise.strategies.allocators.base import needs_of
 from lagwise.strategies.allocators.bounds import Bounds
+from lagwise.strategies.limits import require_both_sides
+from lagwise.strategies.random_groups import Regrouped
 
 Weight = Annotated[float, Field(ge=0, le=1)]
 
@@ -42,6 +46,8 @@ class ClusterPortfolio(Options, BlockRule):
         floors: by asset name, in place of `floor`. They bind while the asset is eligible.
         horizon: run a wavelet clusterer at the scale of this many bars, in place of its own
             level. "holding" takes the time between rebalances.
+        placebo: also give the allocator random groups of the same sizes, in each of the plan's
+            placebo draws, to see whether the clusters add anything. Each draw allocates afresh.
     """
 
     clusterer: Clusterer | None = None
@@ -53,6 +59,7 @@ class ClusterPortfolio(Options, BlockRule):
     caps: Mapping[str, Weight] = field(default_factory=dict, hash=False)
     floors: Mapping[str, Weight] = field(default_factory=dict, hash=False)
     horizon: Count | Literal["holding"] | None = None
+    placebo: bool = False
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -66,8 +73,27 @@ class ClusterPortfolio(Options, BlockRule):
     def control(self) -> "EqualWeights | None":
         return None if isinstance(self.allocator, EqualWeight) else EqualWeights()
 
+    @property
+    def no_placebo(self) -> str:
+        if needs_of(self.allocator) == "nothing":
+            return "this allocator uses no clusters, so nothing can be shuffled"
+        return "clusters are tested against random groups only with strategy.placebo = true"
+
+    def suited(self, setting: Setting) -> Self:
+        """A cap on every weight becomes its own, which hands what it cuts to the other assets."""
+        sizing = setting.sizing
+        require_both_sides(sizing, "a cluster portfolio is long only")
+        if not sizing.max_weight or sizing.vol_target:
+            return self
+        caps = {name: min(cap, sizing.max_weight) for name, cap in self.caps.items()}
+        return replace(self, cap=min(self.cap, sizing.max_weight), caps=caps)
+
     def signal(self, closes: Closes) -> Signal:
-        return _rebalancing(closes, lambda found: np.nan_to_num(found.stacked("weights")))
+        stated = _rebalancing(closes, lambda found: np.nan_to_num(found.stacked("weights")))
+        if not self.placebo or (found := closes.studies[0]) is None:
+            return stated
+        index = (closes.index, closes.names[closes.index]) if closes.index >= 0 else None
+        return Regrouped(stated, found, self._allocate, self.window, index)
 
     def check_market(self, assets: Sequence[str], times: pd.DatetimeIndex) -> None:
         self._allocate.bounds.check(tuple(assets))
@@ -89,6 +115,7 @@ class ClusterPortfolio(Options, BlockRule):
         Returns:
             A row per asset: `weight`, `risk` (its share of the book's variance) and `cluster`.
         """
+        returns = as_pandas(returns)
         require_frame(returns, ", such as market.returns.dropna()")
         series = None
         if index is not None:
@@ -114,7 +141,7 @@ class ClusterPortfolio(Options, BlockRule):
     def _allocate(self) -> Allocate:
         floors, caps = (tuple(sorted(named.items())) for named in (self.floors, self.caps))
         bounds = Bounds(self.floor, self.cap, floors, caps)
-        return Allocate(self._clusterer_at_horizon(), self.allocator, bounds)
+        return Allocate(self._clusterer_at_horizon(), self.allocator, bounds, self.placebo)
 
     def _clusterer_at_horizon(self) -> Clusterer | None:
         if self.horizon is None:

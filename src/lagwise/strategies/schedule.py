@@ -1,6 +1,5 @@
 """Rows that were worked out elsewhere, and the close at which each may first be used."""
 
-from collections.abc import Sequence
 from copy import copy
 from typing import Self
 
@@ -86,11 +85,17 @@ class Schedule:
             return self.values[counts[0] - 1 : counts[-1]], fresh
         return self.values[np.maximum(counts - 1, 0)], fresh
 
-    def check_market(self, assets: Sequence[str], times: pd.DatetimeIndex) -> None:
-        """Refuse rows that would be passed over, or used late, in silence."""
+    def placed(self, times: pd.DatetimeIndex) -> tuple[Ints, Ints]:
+        """The bars of a whole market at which a row is new, and the number of that row."""
+        counts = self._counts(
+            Moments.of(times), np.full(len(times), is_subdaily(bar_length(times)))
+        )
+        bars = np.flatnonzero(np.diff(counts, prepend=0))
+        return bars, counts[bars] - 1
+
+    def check_times(self, times: pd.DatetimeIndex, exact: bool) -> None:
+        """Refuse rows that would be passed over in silence; and if `exact`, those used late."""
         what, length = f"given {self.noun}s", bar_length(times)
-        if unknown := sorted(set(self.assets) - set(assets)):
-            raise DataError(f"The {what} name {some(unknown)}, which the market lacks.")
         moments = Moments.of(times)
         if is_subdaily(length):
             if (self.times.tz is None) != (times.tz is None):
@@ -112,14 +117,14 @@ class Schedule:
             )
         if is_subdaily(length):
             self._require_times(int(bars[0]))
-        if self._periods or length > _MONTHLY or np.array_equal(rows, bars):
+        if not exact or self._periods or length > _MONTHLY or np.array_equal(rows, bars):
             return
         inside = (rows >= bars[0]) & (rows <= bars[-1])
         if (strays := inside & (bars.take(bars.searchsorted(rows), mode="clip") != rows)).any():
             raise DataError(
                 f"The {what} have rows when the market has no bar: "
                 f"{some(map(stamp, self.times[strays]))}. Date each row on the close at which it "
-                'is decided, or name its period, as frame.to_period("M") does.'
+                'is decided, or name its period, with period="monthly" or frame.to_period("M").'
             )
 
     def _counts(self, moments: Moments, intraday: Bools) -> Ints:
@@ -138,8 +143,8 @@ class Schedule:
             raise DataError(
                 f"The given {self.noun}s have dates but no times, and the bars are intraday, so it "
                 "is not known when in the day each row was decided. Stamp each row with its "
-                'close, or name whole days with frame.to_period("D"), which uses each row once '
-                "its day is over. If the rows do mean midnight, pass midnight=True."
+                'close, or name whole days with period="daily" or frame.to_period("D"), which uses '
+                "each row once its day is over. If the rows do mean midnight, pass midnight=True."
             )
 
 

@@ -44,6 +44,8 @@ class Record:
         risk: the same for an allocator's shares of variance.
         lags: one row, `pairs`: how often each lag in bars (the columns) was found, either way.
         answers: a study's further values per asset, by name, each with a row per refresh.
+        ranks: of given scores. `ic` by date and horizon, mean returns of `quantiles` by horizon,
+            those `held` until the next row by date and quantile, and `turnover` by date.
     """
 
     ledger: pd.DataFrame
@@ -73,6 +75,7 @@ class Record:
     by_capital: pd.DataFrame = field(default_factory=pd.DataFrame)
     parts: pd.DataFrame = field(default_factory=pd.DataFrame)
     answers: Mapping[str, pd.DataFrame] = field(default_factory=dict)
+    ranks: Mapping[str, pd.DataFrame] = field(default_factory=dict)
     own_history: pd.DataFrame = field(default_factory=pd.DataFrame)
     skill_by_bar: pd.DataFrame = field(default_factory=pd.DataFrame)
     skill_by_asset: pd.DataFrame = field(default_factory=pd.DataFrame)
@@ -114,7 +117,8 @@ class Appraisal:
         sharpe_by_cost: net Sharpe ratio by cost in basis points.
         sharpe_by_capital: net Sharpe ratio by starting capital, within the volume traded.
         doubts: the verdict's sentences that speak against the result, by a fixed word such as
-            "placebo", "borderline", "inverted", "uninvested", "fill" or "untradable".
+            "placebo", "borderline", "inverted", "uninvested", "fill", "untradable" or
+            "look-ahead".
     """
 
     metrics: Mapping[str, float]

@@ -21,8 +21,8 @@ def read_sectors(source: Sectors, assets: Iterable[object]) -> "pd.Series[str]":
     """The sector of each of `assets`, by name; `UNKNOWN` for those that the source leaves out.
 
     `source` is a mapping, a Series, or a CSV, Excel or Parquet file. In a file, the assets are the
-    column that names most of them. The sectors are the column with "sector" in its title, or else
-    the first other one.
+    column that names most of them. The sectors are the column with "sector" or "group" in its
+    title, or else the first other one.
     """
     names = pd.Index([str(asset) for asset in assets], name="asset")
     if isinstance(source, Mapping | pd.Series):
@@ -43,7 +43,7 @@ def read_sectors(source: Sectors, assets: Iterable[object]) -> "pd.Series[str]":
             f"{where} names none of the assets: it has {some(keys)}, and the data has "
             f"{some(names)}. Spell them alike."
         )
-    titled = cells.iloc[0].str.contains("sector", case=False) & (keys.iloc[0] not in names)
+    titled = cells.iloc[0].str.contains("sector|group", case=False) & (keys.iloc[0] not in names)
     pairs = pd.DataFrame({"asset": keys, "sector": cells[titled.idxmax()]}).drop_duplicates()
     sectors = pairs[pairs["asset"].isin(names) & (pairs["sector"] != "")].set_index("asset")
     if sectors.index.has_duplicates:

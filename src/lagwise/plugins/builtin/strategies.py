@@ -1,7 +1,14 @@
 """The built-in lead-lag strategies."""
 
 from lagwise.core.hooks import hookimpl
-from lagwise.strategies import Blend, LeadLagBaskets, LeadLagFollow, LeadLagForecast
+from lagwise.strategies import (
+    Blend,
+    GivenScores,
+    GivenWeights,
+    LeadLagBaskets,
+    LeadLagFollow,
+    LeadLagForecast,
+)
 
 
 @hookimpl
@@ -11,4 +18,6 @@ def lagwise_strategies() -> dict[str, type]:
         "lead-lag-baskets": LeadLagBaskets,
         "lead-lag-follow": LeadLagFollow,
         "lead-lag-forecast": LeadLagForecast,
+        "given-scores": GivenScores,
+        "given-weights": GivenWeights,
     }

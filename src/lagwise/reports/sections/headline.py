@@ -67,7 +67,7 @@ def verdict(record: Record, appraisal: Appraisal) -> Verdict:
     figures = appraisal.metrics
     tone: Tone = "plain"
     tested = len(record.invested(record.ledger)) >= MIN_BARS and not math.isnan(figures["p_value"])
-    if record.ruined or (tested and figures["sharpe"] <= 0):
+    if record.ruined or "look-ahead" in appraisal.doubts or (tested and figures["sharpe"] <= 0):
         tone = "bad"
     elif tested:
         doubted = figures["p_value"] > LEVEL or figures.get("placebo_p_value", 0) > LEVEL

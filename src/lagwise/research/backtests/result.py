@@ -17,8 +17,10 @@ from lagwise.core.results.record import Appraisal, Provenance, Record
 from lagwise.data.market import Market
 from lagwise.metrics.appraise import appraise, figures_of
 from lagwise.metrics.evidence import Evidence
+from lagwise.metrics.ranks import ic_table
 from lagwise.plugins.registry import Registry, default_registry
 from lagwise.reports.glance import Glance, Glanceable
+from lagwise.research.backtests.signals import look_ahead, with_ranks
 
 if TYPE_CHECKING:
     from lagwise.reports.page import Page
@@ -42,7 +44,7 @@ class Result(Glanceable):
     def of(cls, record: Record, plan: Plan, market: Market, registry: Registry | None) -> Self:
         run = evidence_of(record, plan, market, registry)
         trace = partial(provenance_of, plan, market, registry)
-        return cls(record, partial(appraise, run), trace, partial(_metrics_of, run))
+        return cls(run.record, partial(appraise, run), trace, partial(_metrics_of, run))
 
     @cached_property
     def appraisal(self) -> Appraisal:
@@ -68,6 +70,21 @@ class Result(Glanceable):
         return self._measure() if self._measure else self.appraisal.metrics
 
     @property
+    def ic(self) -> pd.DataFrame:
+        """Of given scores, by bars after the fill: the mean rank IC, its interval and p-value."""
+        return ic_table(self._ranks("ic"))
+
+    @property
+    def quantile_returns(self) -> pd.DataFrame:
+        """Of given scores: by quantile and horizon, the return above the mean of all scored."""
+        return self._ranks("quantiles")
+
+    @property
+    def rank_turnover(self) -> pd.DataFrame:
+        """Of given scores, by date: the new share of each end, and the ranks' autocorrelation."""
+        return self._ranks("turnover")
+
+    @property
     def ruined(self) -> bool:
         """Whether equity fell to zero or below, which ends the run."""
         return self.record.ruined
@@ -90,6 +107,9 @@ class Result(Glanceable):
             page.save(path)
         return page
 
+    def _ranks(self, name: str) -> pd.DataFrame:
+        return self.record.ranks.get(name, pd.DataFrame())
+
     def _glance(self) -> Glance:
         from lagwise.reports.summary import run_figures
 
@@ -106,9 +126,9 @@ def evidence_of(record: Record, plan: Plan, market: Market, registry: Registry |
     )
     apart = partial(_closes_apart, market)
     unlimited = plan.execution.max_participation is None
-    return evidence_for(
-        record, plan.risk_free, registry, method=method, closes_apart=apart, unlimited=unlimited
-    )
+    known = {"method": method, "closes_apart": apart, "unlimited": unlimited}
+    known["foresight"] = partial(look_ahead, record, plan, market)
+    return evidence_for(with_ranks(record, plan, market), plan.risk_free, registry, **known)
 
 
 def evidence_in(result: Result) -> Evidence:

@@ -21,6 +21,7 @@ from lagwise.core.study import min_assets, name_of
 from lagwise.core.threads import cores, single_threaded
 from lagwise.data.market import Market
 from lagwise.engine.books import bytes_needed
+from lagwise.engine.groups import StatedGroups, groups_of
 from lagwise.engine.loop import Engine
 from lagwise.engine.outcome import Outcome
 from lagwise.engine.recorder import Recorder
@@ -212,7 +213,7 @@ def _suited(plan: Plan, market: Market) -> Plan:
 
 def _require_data(plan: Plan, market: Market) -> None:
     """Refuse options that need columns which the market lacks."""
-    execution, neutral = plan.execution, plan.sizing.neutral
+    execution = plan.execution
     spreads = execution.spread_bps
     if isinstance(spreads, Mapping) and (unknown := sorted(set(spreads) - set(market.columns))):
         raise OptionError(f"execution.spread_bps names {some(unknown)}, which the market lacks.")
@@ -239,8 +240,12 @@ def _require_data(plan: Plan, market: Market) -> None:
         )
     if execution.fill == "open":
         _require_opens(market)
-    if isinstance(neutral, Mapping) and (lacking := sorted(set(market.assets) - set(neutral))):
-        raise OptionError(f"sizing.neutral gives no group for {some(lacking)}. Add them to it.")
+    _about_groups(plan, market)
+
+
+def _about_groups(plan: Plan, market: Market) -> list[str]:
+    groups = groups_of(plan.sizing.neutral)
+    return groups.check(market.assets) if isinstance(groups, StatedGroups) else []
 
 
 def _require_opens(market: Market) -> None:
@@ -265,7 +270,7 @@ def _in_market(recorder: Recorder, plan: Plan, market: Market, trouble: tuple[st
     invested = market.times[recorder.start or 0 : recorder.bars]
     is_long = not market.stated_periods and len(invested) > max(len(opening_of(invested)), 20)
     record = recorder.record(bars_per_year(invested) if is_long else market.periods_per_year)
-    record = replace(record, warnings=record.warnings + trouble)
+    record = replace(record, warnings=(*_about_groups(plan, market), *record.warnings, *trouble))
     if (rates := _risk_free_rates(market)) is not None:
         frame = pd.DataFrame({"risk_free": rates}, market.times)
         record = replace(record, risk_free=frame.iloc[: recorder.bars])

@@ -14,13 +14,23 @@ from lagwise.strategies.allocators.base import needs_of, shares
 from lagwise.strategies.allocators.bounds import Bounds
 
 
+@dataclass(frozen=True, eq=False)
+class Grouped(Allocation):
+    """An allocation with all of its clustering, so that a placebo can deal that to other assets."""
+
+    tree: Floats | None = None
+
+    has_placebo = True
+
+
 @dataclass(frozen=True)
 class Allocate:
-    """A pure function from a window to an `Allocation`."""
+    """A pure function from a window to an `Allocation`; with `placebo`, to a `Grouped` one."""
 
     clusterer: Clusterer | None
     allocator: Allocator
     bounds: Bounds
+    placebo: bool = False
 
     def __post_init__(self) -> None:
         needs, allocator = needs_of(self.allocator), name_of(self.allocator)
@@ -32,6 +42,10 @@ class Allocate:
             raise OptionError(
                 f"{allocator} needs a clusterer, and none is given. "
                 'Set clusterer to one such as "dbht" or "linkage".'
+            )
+        if self.placebo and needs == "nothing":
+            raise OptionError(
+                f"placebo tests the clusters, and {allocator} uses none. Leave it out."
             )
         if needs == "tree" and not getattr(self.clusterer, "has_tree", False):
             raise OptionError(
@@ -58,10 +72,13 @@ class Allocate:
 
     def __call__(self, window: Window) -> Allocation:
         groups = self._groups(window)
-        weights = self.bounds.apply(
-            window.assets, self._weights(window, groups), allowed=groups.labels >= 0
-        )
-        return Allocation(window.assets, weights, _risk_shares(window, weights), groups.labels)
+        weights = self.book(window, groups)
+        found = window.assets, weights, _risk_shares(window, weights), groups.labels
+        return Grouped(*found, groups.tree) if self.placebo else Allocation(*found)
+
+    def book(self, window: Window, groups: Clustering) -> Floats:
+        weights = self._weights(window, groups)
+        return self.bounds.apply(window.assets, weights, allowed=groups.labels >= 0)
 
     def _groups(self, window: Window) -> Clustering:
         if (clusterer := self.clusterer) is None:
