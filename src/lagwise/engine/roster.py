@@ -15,9 +15,8 @@ from lagwise.core.clock import FOREVER, OPENING_SPAN, Hours, Moments, Pace, is_s
 from lagwise.core.errors import DataError, some
 from lagwise.core.history import Intake
 from lagwise.kernels.history import gather
-from lagwise.kernels.units import DAY, UNLISTED
+from lagwise.kernels.units import DAY, STEP, UNLISTED
 
-STEP = 16  # slots come in whole vectors, and arrays are regrown less often
 _NOBODY = np.zeros(0, np.int64)
 
 

@@ -3,7 +3,7 @@
 import numpy as np
 
 from lagwise.kernels import ledger, portfolio, positions, sums
-from lagwise.kernels.jit import Bools, Floats, inner
+from lagwise.kernels.jit import Bools, Floats, inlined, inner
 from lagwise.kernels.layout import (
     CAPPED,
     CHANGES,
@@ -57,9 +57,11 @@ def advance(
         memory, account, held = state.memory[number], state.accounts[number], book[HELD]
         delay, own = int(terms[DELAY]), targets[(number - first) % len(targets)]
         ring, leg, real = max(delay, 1), int(policy.at_open and delay > 0), number == 0
-        for half in range(int(memory[DONE]), until):
+        done = int(memory[DONE])
+        row = (moves.first + (done >> 1)) % ring
+        for half in range(done, until):
             bar, closing = half >> 1, half & 1
-            row = (moves.first + bar) % ring if ring > 1 else 0
+            following = row + 1 if row + 1 < ring else 0
             order = book[QUEUE + row]
             if not closing:
                 for item in range(EQUITY):
@@ -109,7 +111,7 @@ def advance(
                     waits = ledger.fill(
                         held, account, order, terms, policy, moves, quotes, bar, leg, scratch
                     )
-                    due[row], following = False, (row + 1) % ring if waits else row
+                    due[row] = False
                     if waits and not due[following]:  # a newer order would replace what waits
                         due[following] = True
                         sums.scale(order, 1.0, book[QUEUE + following])
@@ -128,16 +130,18 @@ def advance(
                 account[EQUITY] *= 1.0 + account[NET]
                 report.gross[number, bar], report.net[number, bar] = account[GROSS], account[NET]
                 if real:
-                    sums.scale(account, 1.0, report.accounts[bar])
+                    for item in range(EQUITY + 1):
+                        report.accounts[bar, item] = account[item]
                     sums.scale(held, 1.0, report.weights[bar])
+                row = following
         memory[DONE] = max(memory[DONE], until)
 
 
-@inner
+@inlined
 def _attribute(
     held: Floats, moves: Floats, growth: float, totals: Floats, by_bar: Floats, bar: int
 ) -> None:
-    for slot in range(len(held)):
+    for slot in range(sums.whole(held)):
         totals[slot] += growth * held[slot] * moves[slot]
     for slot in range(len(held) if len(by_bar) else 0):
         by_bar[bar, slot] += growth * held[slot] * moves[slot]

@@ -73,16 +73,15 @@ def fill(
     Returns whether some of the order must wait for a price; that part is left in `order`.
     """
     final, changes, status = scratch[FINAL], scratch[CHANGES], moves.status[leg, bar]
-    for slot in range(len(held)):
-        wanted = order[slot] if status[slot] < UNLISTED else 0.0
-        final[slot] = wanted if abs(wanted - held[slot]) > policy.band * abs(wanted) else held[slot]
+    for slot in range(sums.whole(held)):
+        wanted, had = order[slot] if status[slot] < UNLISTED else 0.0, held[slot]
+        kept = wanted if abs(wanted - had) > policy.band * abs(wanted) else had
+        final[slot], changes[slot] = kept, kept - had
     growth, waits = 1.0 + account[NET], False
     equity = growth * account[EQUITY] * terms[CAPITAL]
     limited = policy.max_weight < np.inf or len(moves.groups) > 0 or terms[PARTICIPATION] > 0.0
     if limited or moves.paused[leg, bar]:
         waits = _constrain(held, order, terms, equity, policy, moves, quotes, bar, leg, scratch)
-    for slot in range(len(held)):
-        changes[slot] = final[slot] - held[slot]
     traded = sums.size(changes)
     if traded:
         trading, spread, impact = _costs(changes, traded, terms[FEE], equity, quotes, bar + 1 - leg)

@@ -13,3 +13,4 @@ ABSENT, QUIET, UNCHANGED, MOVED = range(4)
 GROSS, NET, TURNOVER, TRADING, SPREAD, IMPACT, BORROW, FINANCING, EQUITY = range(9)
 
 OBSERVED = 0.8  # the share of a window on which an asset must be present
+STEP = 16  # slots come in multiples of this, which are whole vectors

@@ -5,7 +5,7 @@ import threading
 from collections.abc import Callable
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from dataclasses import dataclass, field
-from time import perf_counter
+from time import thread_time
 from typing import Any
 
 from lagwise.core.errors import LagwiseError
@@ -19,7 +19,7 @@ from lagwise.engine.studies.packing import Packed, pack, unpack
 
 JOB_WINDOWS = 16
 SLOW_SECONDS = 0.002  # on quicker studies, threads mostly wait for one another
-QUICK_SECONDS = 0.000_15  # a quicker answer costs more to keep than to compute
+QUICK_SECONDS = 0.000_2  # a quicker answer costs more to keep than to compute
 STREAK = 4  # windows in a row, so that compiling or a hiccup does not count
 
 
@@ -142,13 +142,13 @@ class StudyCache:
     def _compute(self, request: Request, number: int, window: Window, places: list[int]) -> None:
         slowest = 0.0
         for place in places:
-            (study, identity), start = request.tasks[place], perf_counter()
+            (study, identity), start = request.tasks[place], thread_time()
             try:
                 answer = study.compute(window)
             except LagwiseError as error:
                 message = f"In the window ending {request.date_of(number)}, {error}"
                 raise type(error)(message) from error.__cause__
-            seconds = perf_counter() - start
+            seconds = thread_time() - start
             slowest, streak = max(slowest, seconds), self._quick.get(identity.key, 0)
             # Beside other tasks, it may be quick only because it shares their work.
             is_quick = seconds < QUICK_SECONDS and len(request.tasks) == 1
