@@ -146,6 +146,11 @@ def test_holding_what_drifts_is_no_look_ahead_and_a_search_heeds_one():
     assert "Likely look-ahead" in swept.verdict
 
 
+def test_look_ahead_in_one_part_of_a_blend_is_called_out():
+    parts = {"honest": GivenScores(SCORES), "seer": GivenScores(RETURNS.shift(-1))}
+    assert '"seer"' in run(lw.strategies.Blend(parts)).appraisal.doubts["look-ahead"]
+
+
 def test_an_open_fill_is_judged_from_that_open():
     closes = 100 * (1 + RETURNS).cumprod()
     opens = closes / (1 + noise(seed=3))

@@ -74,14 +74,15 @@ def checked(owner: type, name: str, value: Any, where: str) -> Any:
     try:
         result = _adapter(owner, name).validate_python(value)
     except ValidationError as error:
-        if isinstance(value, str) and (plugin := _named(known[name], value, where)) is not value:
-            return plugin
-        wanted = (problem["msg"].removeprefix("Input should be ") for problem in error.errors())
-        expected = ", or ".join(dict.fromkeys(wanted))
-        raise OptionError(f"{where} is {_shown(value)}; it must be {expected}.") from None
-    if isinstance(value, bool) and not isinstance(result, bool):
-        raise OptionError(f"{where} is {_shown(value)}; it must be a number.")
-    return result
+        wanted = [problem["msg"].removeprefix("Input should be ") for problem in error.errors()]
+    else:
+        if isinstance(value, bool) and not isinstance(result, bool):
+            raise OptionError(f"{where} is {_shown(value)}; it must be a number.")
+        return result
+    if isinstance(value, str) and (plugin := _named(known[name], value, where)) is not value:
+        return plugin
+    expected = ", or ".join(dict.fromkeys(wanted))
+    raise OptionError(f"{where} is {_shown(value)}; it must be {expected}.")
 
 
 def _named(hint: Any, name: str, where: str) -> Any:

@@ -9,6 +9,7 @@ import numpy as np
 
 from lagwise.core.abridged import Abridged
 from lagwise.core.errors import OptionError, some, suggest
+from lagwise.core.signatures import takes
 from lagwise.data.calendars.joining import aligned
 from lagwise.data.calendars.merging import merged
 from lagwise.data.calendars.part import Part
@@ -28,11 +29,11 @@ __all__ = ["Source", "read_market"]
 _FOR_INDEX = ("start", "end", "decimal", "day_first", "encoding", "timezone", "resample")
 
 
+@takes(DataOptions)
 def read_market(source: Source, /, **options: Any) -> Market:
-    """Read a file, a folder or glob of files, or a DataFrame.
+    """Read a file, a folder or glob of files, or a pandas or Polars frame.
 
-    `options` are the keys of a scenario's [data] table, described in `DataOptions`. The market's
-    `notes` say what was chosen and what was left out.
+    The options are the keys of a scenario's [data] table. The market's `notes` say what was chosen and what was left out.
     """
     chosen = DataOptions.of(options)
     parts, index = read_parts(source, chosen), chosen.index

@@ -8,7 +8,9 @@ import pandas as pd
 
 from lagwise.core.clock import stamp
 from lagwise.core.errors import OptionError, some
+from lagwise.core.signatures import takes
 from lagwise.data.market import Market
+from lagwise.data.options import DataOptions
 from lagwise.data.quality.checks import findings
 from lagwise.data.quality.fault import Fault, count
 from lagwise.data.read import Source, read_market
@@ -89,6 +91,7 @@ class Inspection:
         return Glance(self.summary, verdict.strip(), found).html()
 
 
+@takes(DataOptions)
 def inspect(source: Market | Source, /, **options: Any) -> Inspection:
     """Read a file, a folder, a glob or a frame as `read_market` does, and look for faults in it."""
     if not isinstance(source, Market):

@@ -11,6 +11,7 @@ import pyarrow as pa
 
 from lagwise.core.arrays import Floats
 from lagwise.core.errors import DataError, some
+from lagwise.core.frames import as_pandas
 from lagwise.data.limits import check_columns, check_memory, check_panel
 from lagwise.data.options import DataOptions, setting
 from lagwise.data.reading.headers import Header, by_field, find_dates
@@ -58,11 +59,12 @@ class Table:
 
 def frame_table(frame: "pd.DataFrame | pd.Series[Any]", options: DataOptions) -> Table:
     """A frame with its dates in its index, or in a column."""
+    frame = as_pandas(frame)
     if isinstance(frame, pd.Series):
         frame = frame.to_frame("asset" if frame.name is None else frame.name)
     if not isinstance(frame, pd.DataFrame):
         raise DataError(
-            f"The data is a {type(frame).__name__}; it must be a pandas DataFrame with a row per "
+            f"The data is a {type(frame).__name__}; it must be a pandas or Polars frame with a row per "
             "date and a column per asset."
         )
     if frame.empty:

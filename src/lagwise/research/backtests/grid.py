@@ -6,6 +6,7 @@ from itertools import product
 from typing import Any, NamedTuple
 
 import numpy as np
+import pandas as pd
 
 from lagwise.core.errors import LagwiseError, OptionError
 from lagwise.core.options import option_types
@@ -13,13 +14,14 @@ from lagwise.core.plan import Plan
 from lagwise.core.protocols import Strategy
 from lagwise.core.tables import with_settings
 from lagwise.data.market import Market
+from lagwise.data.period import market_of
 from lagwise.plugins.registry import Registry
 from lagwise.research.backtests.runner import check
 
 MAX_POINTS = 4_096
 
 Grid = Mapping[str, Any]
-Markets = Market | Callable[[Mapping[str, Any]], Market]
+Markets = Market | pd.DataFrame | Callable[[Mapping[str, Any]], Market]
 
 
 class Point(NamedTuple):
@@ -107,13 +109,13 @@ def _keeping_detector(plan: Plan, strategy: str | Mapping[str, Any], registry: R
 
 def _market(markets: Markets, data: Mapping[str, Any]) -> Market:
     if callable(markets):
-        return markets(data)
+        return market_of(markets(data))
     if data:
         raise OptionError(
             "data.* can be swept only from a scenario, or if the market is given as a function "
             "of those settings."
         )
-    return markets
+    return market_of(markets)
 
 
 def _shown(value: Any, registry: Registry) -> Any:

@@ -167,11 +167,8 @@ class Runner(Options):
 
 def check(plan: Plan, market: Market) -> None:
     """Refuse now whatever would otherwise fail after long work."""
-    if not isinstance(plan, Plan) or not isinstance(market, Market):
-        raise OptionError(
-            f"Got a {type(plan).__name__} and a {type(market).__name__}; give a lw.Plan(strategy) "
-            "and a market, such as lw.Market.from_prices(frame)."
-        )
+    if not isinstance(plan, Plan):
+        raise OptionError(f"The plan is a {type(plan).__name__}. Give a lw.Plan(strategy).")
     assets = len(market.assets)
     bars = len(market) - (len(market) > 0 and bool(pd.isna(market.values[0]).all()))
     if not len(market):

@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from lagwise.core.errors import DataError, some
+from lagwise.core.frames import as_pandas
 from lagwise.core.options import checked
 from lagwise.core.results.record import Provenance, Record
 from lagwise.data.market import Market
@@ -132,6 +133,7 @@ def _as_result(name: object, value: Any) -> Result:
 
 
 def _one_column(given: Any, what: str) -> Any:
+    given = as_pandas(given)
     if isinstance(given, pd.Series):
         return given.to_frame(what.capitalize() if given.name is None else str(given.name))
     if not isinstance(given, pd.DataFrame):

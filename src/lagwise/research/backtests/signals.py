@@ -8,6 +8,7 @@ import pandas as pd
 
 from lagwise.core.abridged import Abridged
 from lagwise.core.arrays import Floats
+from lagwise.core.blend import Blend
 from lagwise.core.errors import some
 from lagwise.core.history import choosable
 from lagwise.core.plan import Plan
@@ -81,6 +82,12 @@ def with_ranks(record: Record, plan: Plan, market: Market) -> Record:
 
 def look_ahead(record: Record, plan: Plan, market: Market) -> str:
     """A sentence, if a given signal foresees its first returns better than is credible."""
+    if isinstance(blend := plan.strategy, Blend):
+        parts = (
+            (name, Plan(p.strategy, p.sizing, plan.execution)) for name, p in blend.parts.items()
+        )
+        said = ((name, look_ahead(record, part, market)) for name, part in parts)
+        return next((f'{text} That is the part "{name}".' for name, text in said if text), "")
     if not isinstance(signal := plan.strategy, Given):
         return ""
     scored = isinstance(signal, GivenScores)

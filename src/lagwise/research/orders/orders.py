@@ -11,6 +11,7 @@ import pandas as pd
 from lagwise.core.clock import stamp
 from lagwise.core.errors import OptionError, some
 from lagwise.core.plan import Execution, Plan
+from lagwise.core.signatures import takes
 from lagwise.data.market import Market
 from lagwise.data.period import market_of
 from lagwise.data.quality.checks import findings
@@ -61,6 +62,7 @@ class Orders(Glanceable):
         return Glance(title, " ".join([self.timing, *self.warnings]), figures)
 
 
+@takes(Runner)
 def orders(
     plan: Plan,
     market: Market | pd.DataFrame,
@@ -86,7 +88,6 @@ def orders(
         pending: the trades that were sent and have not filled, given as holdings are.
             Default: the plan's own.
         now: the time against which the data may be stale. Default: the clock.
-        how: `workers`, `executor`, `cache` and `progress`, as described in `Runner`.
     """
     runner, market = Runner.of(how), market_of(market)
     check(plan, market)
