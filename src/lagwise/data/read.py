@@ -33,7 +33,8 @@ _FOR_INDEX = ("start", "end", "decimal", "day_first", "encoding", "timezone", "r
 def read_market(source: Source, /, **options: Any) -> Market:
     """Read a file, a folder or glob of files, or a pandas or Polars frame.
 
-    The options are the keys of a scenario's [data] table. The market's `notes` say what was chosen and what was left out.
+    The options are the keys of a scenario's [data] table. The market's `notes` say what was
+    chosen and what was left out.
     """
     chosen = DataOptions.of(options)
     parts, index = read_parts(source, chosen), chosen.index

@@ -64,8 +64,8 @@ def frame_table(frame: "pd.DataFrame | pd.Series[Any]", options: DataOptions) ->
         frame = frame.to_frame("asset" if frame.name is None else frame.name)
     if not isinstance(frame, pd.DataFrame):
         raise DataError(
-            f"The data is a {type(frame).__name__}; it must be a pandas or Polars frame with a row per "
-            "date and a column per asset."
+            f"The data is a {type(frame).__name__}; it must be a pandas or Polars frame with a "
+            "row per date and a column per asset."
         )
     if frame.empty:
         raise DataError(f"The data has {len(frame)} rows and {frame.shape[1]} columns. Give some.")
