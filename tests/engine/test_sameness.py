@@ -177,3 +177,9 @@ def test_observers_cannot_alter_a_run(name):
     quiet, meddled = (run(plan, market, observers=each).record for each in ([], [scribble]))
     for frame in (*FRAMES, "scores", "lags"):
         assert getattr(quiet, frame).equals(getattr(meddled, frame))
+
+
+def test_books_shared_among_threads_keep_their_bits(plan, monkeypatch):
+    market = ragged_market()
+    monkeypatch.setattr("lagwise.engine.crew.LEAST_CELLS", 1)
+    assert_same_records(run(plan, market).record, run(plan, market, workers=3).record)

@@ -4,7 +4,7 @@ import os
 import sys
 import threading
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
 from functools import lru_cache
 
 from threadpoolctl import ThreadpoolController
@@ -13,6 +13,8 @@ _lock = threading.Lock()
 _blas_limits = ExitStack()
 _limited: set[ThreadpoolController] = set()
 _holders = 0
+_thread = threading.local()  # `modules`: how many were loaded when this thread set its limits
+_ALREADY = nullcontext()
 
 
 def cores() -> int:
@@ -20,10 +22,15 @@ def cores() -> int:
     return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
 
 
-@contextmanager
-def single_threaded() -> Iterator[None]:
+def single_threaded() -> AbstractContextManager[None]:
     """Limit the libraries loaded so far: enter it after importing scikit-learn or SciPy."""
+    return _ALREADY if getattr(_thread, "modules", 0) == len(sys.modules) else _limit()
+
+
+@contextmanager
+def _limit() -> Iterator[None]:
     global _holders
+    outer, _thread.modules = getattr(_thread, "modules", 0), len(sys.modules)
     with _lock:
         blas, openmp = _libraries(len(sys.modules))
         # BLAS has one limit for the whole process, so only the last holder may lift it.
@@ -39,6 +46,7 @@ def single_threaded() -> Iterator[None]:
             with openmp.limit(limits=1):
                 yield
     finally:
+        _thread.modules = outer
         with _lock:
             _holders -= 1
             if not _holders:

@@ -10,6 +10,7 @@ from lagwise.core.plan import Plan
 from lagwise.core.signals import decision_of
 from lagwise.engine.books import Books
 from lagwise.engine.costs import Trailing
+from lagwise.engine.crew import ALONE, Crew
 from lagwise.engine.desk import Desk
 from lagwise.engine.outcome import Outcome
 from lagwise.engine.roster import Block
@@ -38,19 +39,19 @@ class BlendDesk:
         )
         self._held: Floats = np.zeros((len(self._desks) + 1, 1, 0))
 
-    def trade(self, block: Block, readings: tuple[Readings, ...]) -> Outcome:
+    def trade(self, block: Block, readings: tuple[Readings, ...], crew: Crew = ALONE) -> Outcome:
         books, parts, rest = self.books, [], readings
         for desk in self._desks:
             count = len(desk.plan.studies)
-            parts.append(desk.trade(block, rest[:count]))
+            parts.append(desk.trade(block, rest[:count], crew))
             rest = rest[count:]
-        books.open(block)
+        books.open(block, crew)
         before, rows = books.held(0).copy(), slice(0, len(block))
         own = [self._followed(part) for part in parts]
         gross = np.array([p.report.gross[mine] for p, mine in zip(parts, own, strict=True)])
         shares, said = self._shares_by(gross), []
         for book in range(len(books.all)):
-            targets, given = np.zeros(block.returns.shape), np.zeros(len(block), bool)
+            targets, given = np.zeros(block.moves.shape), np.zeros(len(block), bool)
             for part, mine, share in zip(parts, own, shares[:, book], strict=True):
                 targets += share[:, None] * part.report.intents[mine[book]]
                 given |= part.report.ordered[mine[book]]

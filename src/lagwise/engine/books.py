@@ -8,14 +8,16 @@ from lagwise.core.arrays import Bools, Floats, widened
 from lagwise.core.events import ACCOUNTS
 from lagwise.core.plan import Plan
 from lagwise.engine.costs import BASIS_POINT, NOTHING, CostModel, Costs
+from lagwise.engine.crew import Crew
 from lagwise.engine.neutrality import Neutrality
 from lagwise.engine.risk import RiskModel
 from lagwise.engine.roster import Block, capacity_for
 from lagwise.kernels import layout
 from lagwise.kernels.books import advance
+from lagwise.kernels.history import paused_bars
 from lagwise.kernels.layout import Moves, Outlook, Policy, Report, State
 from lagwise.kernels.positions import SCRATCH_ROWS
-from lagwise.kernels.units import EQUITY, PRICED, UNLISTED
+from lagwise.kernels.units import EQUITY
 
 LADDER_DELAYS = (0, 1, 2, 3, 5)
 LADDER_COSTS = (0.0, 1.0, 2.0, 5.0, 10.0, 20.0)
@@ -68,6 +70,7 @@ class Books:
     moves: Moves
     report: Report
     outlook: Outlook | None = None
+    crew: Crew
 
     def __init__(self, plan: Plan, volume: bool, detailed: bool, is_part: bool = False) -> None:
         sizing, self.all, self._is_part = plan.sizing, books_of(plan, volume), is_part
@@ -99,9 +102,10 @@ class Books:
             self._ranges[roles] = range(numbers[0], numbers[-1] + 1) if numbers else range(0)
         return self._ranges[roles]
 
-    def open(self, block: Block) -> None:
+    def open(self, block: Block, crew: Crew) -> None:
         """Make room for assets that list, forget those that end, and price the block."""
-        state, (bars, slots) = self.state, block.returns.shape
+        self.crew = crew
+        state, (bars, slots) = self.state, block.moves.shape
         if slots > len(self._pnl):
             wider = widened(state.weights, slots)
             self.state = state = state._replace(
@@ -113,7 +117,7 @@ class Books:
             state.weights[:, layout.QUEUE + state.due.shape[1] :, block.ended] = 0.0
         state.memory[:, layout.DONE] = 0.0
         self.costs = costs = self._model.of(block)
-        paused = ((costs.status != PRICED) & (costs.status != UNLISTED)).any(axis=2)
+        paused = paused_bars(costs.status)
         self.moves = Moves(
             *(block.first, block.moves, *(block.legs if self.policy.at_open else (NOTHING,) * 2)),
             *(costs.status, paused, len(block.ended) > 0, block.pace, block.stretch, costs.rates),
@@ -134,10 +138,18 @@ class Books:
         self, books: range, targets: Floats, given: Bools, rows: slice, early: bool = False
     ) -> None:
         """Run books through the bars that `targets` cover; if `early`, up to the last decision."""
+        market, until = (self.moves, self.costs.quotes, self.outlook), 2 * rows.stop - early
+
+        def run_part(part: range) -> None:
+            state, own = self.state, targets
+            if part.start != books.start:
+                state = state._replace(scratch=np.empty_like(state.scratch))
+                own = targets[part.start - books.start :] if len(targets) > 1 else targets
+            asked = part.start, part.stop, until, rows.start, own, given
+            advance(*asked, state, self.policy, *market, self.report)
+
         if books:
-            asked = books.start, books.stop, 2 * rows.stop - early, rows.start, targets, given
-            market = self.moves, self.costs.quotes, self.outlook
-            advance(*asked, self.state, self.policy, *market, self.report)
+            self.crew.share(books, (rows.stop - rows.start) * targets.shape[2], run_part)
 
     def held(self, book: int) -> Floats:
         held: Floats = self.state.weights[book, layout.HELD]

@@ -83,7 +83,7 @@ class CostModel:
             status = np.where(waits, np.int8(MISSING), status)
         thinness, traded, usual, no_volume = NOTHING, NOTHING, NOTHING, None
         if self._volume:
-            known = np.full(block.returns.shape, np.nan) if block.traded is None else block.traded
+            known = np.full(block.moves.shape, np.nan) if block.traded is None else block.traded
             known = np.where(known >= 0, known, np.nan)
             usual, traded = self._values.update(known), np.nan_to_num(known)
         if execution.impact:

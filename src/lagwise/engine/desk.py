@@ -13,6 +13,7 @@ from lagwise.core.signals import Forecasts, Signal, decision_of
 from lagwise.core.study import name_of
 from lagwise.engine.advisers import CloseAdviser, RuleAdviser, adviser_of
 from lagwise.engine.books import CONTROLS, Books
+from lagwise.engine.crew import ALONE, Crew
 from lagwise.engine.outcome import Outcome
 from lagwise.engine.placebo import Shuffler, can_shuffle
 from lagwise.engine.roster import Block
@@ -49,9 +50,9 @@ class Desk:
         self._shufflers = [Shuffler(plan.placebo, plan.seed) for _ in range(len(plan.studies) + 1)]
         self._shuffling: str | None = None  # "scores" or "answers", once there are any
 
-    def trade(self, block: Block, readings: tuple[Readings, ...]) -> Outcome:
+    def trade(self, block: Block, readings: tuple[Readings, ...], crew: Crew = ALONE) -> Outcome:
         books = self.books
-        books.open(block)
+        books.open(block, crew)
         before, dropped, said = books.held(0).copy(), Dropped(), []
         forecasts: list[tuple[slice, Forecasts]] = []
         hold, delay = self.plan.sizing.hold, self.plan.execution.delay

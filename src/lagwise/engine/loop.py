@@ -10,6 +10,7 @@ from lagwise.core.errors import DataError, LagwiseError, OptionError
 from lagwise.core.events import Event, Observer, Studied
 from lagwise.core.plan import Plan
 from lagwise.engine.blending import BlendDesk
+from lagwise.engine.crew import ALONE, Crew
 from lagwise.engine.desk import Desk
 from lagwise.engine.outcome import Outcome
 from lagwise.engine.roster import Roster
@@ -86,11 +87,11 @@ class Engine:
             self.desks = [self._desk(plan, "volume" in bars.arrays) for plan in plans]
         return map(self.timetable.ask, self._roster.admit(bars))
 
-    def trade(self, scene: Scene) -> dict[int, Outcome]:
+    def trade(self, scene: Scene, crew: Crew = ALONE) -> dict[int, Outcome]:
         """Run the books of every plan that is not ruined, by its number."""
         read = self.timetable.read(scene)
         return {
-            number: desk.trade(scene.block, tuple([read[key] for key in keys]))
+            number: desk.trade(scene.block, tuple([read[key] for key in keys]), crew)
             for number, (desk, keys) in enumerate(zip(self.desks, self.timetable.keys, strict=True))
             if not desk.ruined
         }

@@ -41,7 +41,7 @@ class Recorder:
         self._times, self._columns, self._detailed = times, pd.Index(columns), detailed
         self.bars = 0
         self.start: int | None = None  # the bar of the first fill
-        self._ledger = np.empty((len(times), len(ACCOUNTS)))
+        self._ledger = np.empty((len(times), len(ACCOUNTS)), order="F")
         self._exposure = np.empty(len(times))
         self._weights = np.zeros((len(times) * detailed, len(columns)))
         self._nets = self._control = np.zeros((0, 0))
@@ -73,7 +73,7 @@ class Recorder:
 
     def record(self, periods_per_year: float) -> Record:
         last, times, accounts = self._last, self._times[: self.bars], self._ledger[: self.bars]
-        plan, fields = last.plan, self._ladders(times, accounts[:, NET])
+        plan, fields = last.plan, self._ladders(times, accounts[:, NET].copy())
         fields |= self._skill.frames(self.bars, last.block.names)
         if parts := {name: np.concatenate(earned) for name, earned in self._parts.items()}:
             fields["parts"] = pd.DataFrame(parts, times)
@@ -86,8 +86,8 @@ class Recorder:
         if self._detailed:
             fields |= self._by_asset(times) | self._answers.frames(last.block.bars.index)
         return Record(
-            ledger=pd.DataFrame(accounts[:, :TRADING], times, ACCOUNTS[:TRADING], copy=True),
-            costs=pd.DataFrame(accounts[:, TRADING:EQUITY], times, COSTS, copy=True),
+            ledger=pd.DataFrame(accounts[:, :TRADING], times, ACCOUNTS[:TRADING], copy=False),
+            costs=pd.DataFrame(accounts[:, TRADING:EQUITY], times, COSTS, copy=False),
             periods_per_year=periods_per_year,
             start=None if self.start is None else times[self.start],
             ruined=last.ruined,
@@ -114,7 +114,7 @@ class Recorder:
                 rung = {"delay": book.delay, "cost": book.cost_bps, "capital": book.capital}
                 rungs[book.role][rung[book.role]] = returns
         return fields | {
-            f"by_{role}": pd.DataFrame(dict(sorted(own.items())), times)
+            f"by_{role}": pd.DataFrame(dict(sorted(own.items())), times, copy=False)
             for role, own in rungs.items()
             if own
         }

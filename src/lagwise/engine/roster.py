@@ -5,16 +5,17 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
+from typing import cast
 
 import numpy as np
 import pandas as pd
 
-from lagwise.core.arrays import Bools, Codes, Floats, Ints, widened
+from lagwise.core.arrays import A, Bools, Codes, Floats, Ints, seal, widened
 from lagwise.core.bar import Bars
 from lagwise.core.clock import FOREVER, OPENING_SPAN, Hours, Moments, Pace, is_subdaily, stamp
 from lagwise.core.errors import DataError, some
 from lagwise.core.history import Intake
-from lagwise.kernels.history import gather
+from lagwise.kernels.history import absorb, count_impossible, gather
 from lagwise.kernels.units import DAY, STEP, UNLISTED
 
 _NOBODY = np.zeros(0, np.int64)
@@ -32,7 +33,7 @@ class Block:
         first: the number of bars before these.
         names: by slot. `slots` is the reverse.
         columns: each slot's place among the bars' assets; -1 if it has none.
-        returns: NaN where there is none.
+        moves: the returns, with 0 where there is none.
         status: as in `kernels.units`. `last_status` is that of the bar before the first.
         ended: the slots that are delisted on the first bar.
         before: the close before each bar.
@@ -45,7 +46,7 @@ class Block:
     names: tuple[str, ...]
     slots: dict[str, int]
     columns: Ints
-    returns: Floats
+    moves: Floats
     status: Codes
     last_status: Codes
     ended: Ints
@@ -56,7 +57,7 @@ class Block:
     index: int
 
     def __len__(self) -> int:
-        return len(self.returns)
+        return len(self.moves)
 
     def field(self, name: str) -> Floats | None:
         """One of the bars' arrays by slot; NaN where an asset has no entry."""
@@ -68,10 +69,9 @@ class Block:
         return list(self.bars.times)
 
     @cached_property
-    def moves(self) -> Floats:
-        """The returns, with 0 where there is none."""
-        missing = np.isnan(self.returns)
-        return np.where(missing, 0.0, self.returns) if missing.any() else self.returns
+    def returns(self) -> Floats:
+        """NaN where there is none."""
+        return by_slot(self.bars.arrays["returns"], self.columns, np.nan)
 
     @cached_property
     def members(self) -> Bools | None:
@@ -114,9 +114,12 @@ class Block:
 
 
 def by_slot(values: Floats, columns: Ints, fill: float) -> Floats:
-    source = np.ascontiguousarray(values, float).view()
-    source.setflags(write=False)  # a writable one would be compiled for separately
-    return gather(source, columns, fill)
+    return gather(_plain(values), columns, fill)
+
+
+def _plain(values: A) -> A:
+    """Contiguous and read-only, since a kernel is compiled anew for each other kind of array."""
+    return cast(A, seal(np.ascontiguousarray(values).view()))
 
 
 class Roster:
@@ -144,9 +147,7 @@ class Roster:
             if repeated := [name for name, count in Counter(bars.assets).items() if count > 1]:
                 raise DataError(f"The bar at {stamp(time)} has {some(repeated)} twice. Keep one.")
         returns = bars.arrays["returns"]
-        if returns.size and (
-            np.fmin.reduce(returns, None) < -1 or np.fmax.reduce(returns, None) == np.inf
-        ):
+        if count_impossible(_plain(returns)):
             row, column = np.argwhere((returns < -1) | (returns == np.inf))[0]
             raise DataError(
                 f'The return of "{bars.assets[column]}" at {stamp(bars.times[row])} is '
@@ -170,7 +171,7 @@ class Roster:
         self._last, returns = bars, bars.arrays["returns"]
         firsts = waiting = self._waiting
         if len(waiting):
-            seen = bars.arrays["priced"][:, waiting] | ~np.isnan(returns[:, waiting])
+            seen = (bars.arrays["priced"] | ~np.isnan(returns)).take(waiting, axis=1)
             firsts = np.where(seen.any(axis=0), seen.argmax(axis=0), len(bars))
         for start, stop in pairwise(sorted({0, len(bars), *firsts.tolist()})):
             if arrivals := sorted(bars.assets[column] for column in waiting[firsts == start]):
@@ -189,10 +190,9 @@ class Roster:
     def _blocks(self, bars: Bars) -> Iterator[Block]:
         """Bars on which nobody lists, cut again wherever somebody is delisted."""
         columns, moments = self._columns, bars.moments
-        returns = by_slot(bars.arrays["returns"], columns, np.nan)
-        priced = returns > -1.0
-        if bars.assets and not priced[:, : len(self._names)].all():
-            priced |= bars.arrays["priced"].take(columns, 1) & (columns >= 0) & (returns != -1.0)
+        moves, priced = absorb(
+            _plain(bars.arrays["returns"]), _plain(bars.arrays["priced"]), columns
+        )
         status = np.concatenate([self._status[None], self._hours.advance(moments, priced)])
         ends = (status[1:] == UNLISTED) & (status[:-1] != UNLISTED)
         intraday, (pace, stretch) = self.is_intraday(bars), self._paces(bars)
@@ -205,7 +205,7 @@ class Roster:
         for start, stop in pairwise(sorted({0, len(bars), *cuts})):
             rows = slice(start, stop)
             yield Block(
-                *(bars[rows], first + start, self._names, self._slots, columns, returns[rows]),
+                *(bars[rows], first + start, self._names, self._slots, columns, moves[rows]),
                 *(status[1:][rows], status[start], np.flatnonzero(ends[start]), before.cut(rows)),
                 *(intraday[rows], pace[rows], stretch[rows], index),
             )

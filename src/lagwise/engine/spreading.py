@@ -43,7 +43,7 @@ def spread(
         if scene is not None:
             read = engine.timetable.read(scene)
             batch.append((scene.block, read))
-            size += 4 * scene.block.returns.nbytes + sum(own.nbytes for own in read.values())
+            size += 4 * scene.block.moves.nbytes + sum(own.nbytes for own in read.values())
             studied += len(scene.block)
             yield studied, sum(recorder.bars for recorder in recorders)
         if batch and (scene is None or size >= BATCH_BYTES):

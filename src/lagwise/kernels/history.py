@@ -7,7 +7,18 @@ import numpy as np
 
 from lagwise.kernels.jit import Bools, Codes, Floats, Ints, kernel
 from lagwise.kernels.sums import size
-from lagwise.kernels.units import ABSENT, CLOSED, DAY, MISSING, MOVED, OBSERVED, QUIET, UNCHANGED
+from lagwise.kernels.units import (
+    ABSENT,
+    CLOSED,
+    DAY,
+    MISSING,
+    MOVED,
+    OBSERVED,
+    PRICED,
+    QUIET,
+    UNCHANGED,
+    UNLISTED,
+)
 
 LONGEST_WAIT = 7 * DAY  # for a bar on which all are open; some markets never have one
 
@@ -143,6 +154,42 @@ def gather(values: Floats, columns: Ints, fill: float) -> Floats:
         for slot, column in enumerate(columns):
             out[row, slot] = values[row, np.uint64(column)] if column >= 0 else fill
     return out
+
+
+@kernel
+def absorb(returns: Floats, priced: Bools, columns: Ints) -> tuple[Floats, Bools]:
+    """By slot: the returns with 0 for none, and who can trade. A total loss ends an asset."""
+    moves = np.zeros((len(returns), len(columns)))
+    trading = np.zeros(moves.shape, np.bool_)
+    listed = np.flatnonzero(columns >= 0).astype(np.uint64)
+    for row in range(len(returns)):
+        for slot in listed:
+            column = np.uint64(columns[slot])
+            value = returns[row, column]
+            moves[row, slot] = value if value == value else 0.0
+            trading[row, slot] = (value > -1.0) | (priced[row, column] & (value != -1.0))
+    return moves, trading
+
+
+@kernel
+def count_impossible(returns: Floats) -> int:
+    count = 0
+    for value in returns.ravel():
+        count += (value < -1.0) | (value == np.inf)
+    return count
+
+
+@kernel
+def paused_bars(status: Codes) -> Bools:
+    """By leg and bar, whether any listed asset cannot be filled."""
+    paused = np.empty(status.shape[:2], np.bool_)
+    for leg in range(len(status)):
+        for bar in range(status.shape[1]):
+            found = False
+            for slot in range(status.shape[2]):
+                found |= (status[leg, bar, slot] != PRICED) & (status[leg, bar, slot] != UNLISTED)
+            paused[leg, bar] = found
+    return paused
 
 
 @kernel

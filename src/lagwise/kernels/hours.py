@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from lagwise.kernels.jit import Bools, Ints, kernel
+from lagwise.kernels.jit import Bools, Codes, Ints, inner
 from lagwise.kernels.units import CLOSED, DAY, MISSING, PRICED, STALE, UNLISTED
 
 MINUTE, MINUTES = 60_000_000, 1_440
@@ -19,7 +19,7 @@ SHORTEST_CLOSURE = 30  # minutes
 UNRELIABLE = 50  # more misses than prices by this many, in its own hours, and it has no hours
 
 
-@kernel
+@inner
 def judge(
     instants: Ints,
     wall: Ints,
@@ -28,7 +28,7 @@ def judge(
     assets: Ints,
     lit: NDArray[np.int32],
     market: Ints,
-    status: NDArray[np.int8],
+    status: Codes,
 ) -> None:
     """Fill in `status`.
 
@@ -39,6 +39,7 @@ def judge(
             the bar that opened its minute on an earlier day.
     """
     stale_bars, stale_time, most_bars, most_time = limits
+    settled, last_day, dark, anyone = False, 0, 0, 0
     for bar in range(len(instants)):
         now, row = instants[bar], status[bar]
         day, minute = wall[bar] // DAY + EPOCH, wall[bar] % DAY // MINUTE
@@ -48,7 +49,12 @@ def judge(
         if last == 0 or last // MINUTE != now // MINUTE:
             market[VISITED], market[minute] = market[minute], now
         visited, market[LAST_BAR] = market[VISITED], now
-        dark, anyone = _note_prices(priced[bar], now, day, weekday, assets, lit[minute], row)
+        # Where the bar before had the same day and prices, and nobody owes any, little changes.
+        if not (settled and day == last_day and _is_repeat(priced, bar, lit[minute], day, row)):
+            dark, anyone, owed = _note_prices(
+                priced[bar], now, day, weekday, assets, lit[minute], row
+            )
+            settled, last_day = not dark and not owed, day
         if dark:
             holiday = (intraday and not anyone) or _is_holiday(priced[bar], day, assets)
             for i in range(len(row)):
@@ -79,7 +85,16 @@ def judge(
                     row[i] = CLOSED if closed else MISSING
 
 
-@kernel
+@inner
+def _is_repeat(priced: Bools, bar: int, lit: NDArray[np.int32], day: int, row: Codes) -> bool:
+    changed = False
+    for i in range(len(row)):
+        changed |= priced[bar, i] != priced[bar - 1, i]
+        row[i], lit[i] = (PRICED, day) if priced[bar, i] else (UNLISTED, lit[i])
+    return not changed
+
+
+@inner
 def _note_prices(
     priced: Bools,
     now: int,
@@ -87,25 +102,32 @@ def _note_prices(
     weekday: int,
     assets: Ints,
     lit: NDArray[np.int32],
-    row: NDArray[np.int8],
-) -> tuple[int, int]:
-    """Returns how many listed assets have no price, and how many have one."""
-    dark = anyone = 0
+    row: Codes,
+) -> tuple[int, int, int]:
+    """Returns how many listed assets have no price, how many have one, and their absences.
+
+    Each loop is simple enough to be vectorised.
+    """
+    listed, first, last = assets[LISTED], assets[FIRST], assets[LAST_DAY]
+    missed, absence, seen = assets[MISSED], assets[ABSENCE], assets[WEEKDAY + weekday]
+    dark = anyone = trouble = 0
     for i in range(len(row)):
-        row[i] = PRICED if priced[i] else UNLISTED
+        dark += listed[i] * (not priced[i])
+        anyone += priced[i]
+        trouble += priced[i] * (1 - listed[i] + missed[i] + absence[i])
+    for i in range(len(row) if trouble else 0):
         if priced[i]:
-            if not assets[LISTED, i] and day - assets[LAST_DAY, i] > LONGEST_CLOSURE:
-                assets[FIRST, i] = now  # one that is soon back may only have been closed
-            assets[LISTED, i] = 1
-            assets[MISSED, i], assets[ABSENCE, i] = 0, max(assets[ABSENCE, i] - 1, 0)
-            assets[LAST_DAY, i] = assets[WEEKDAY + weekday, i] = lit[i] = day
-            anyone += 1
-        else:
-            dark += assets[LISTED, i]
-    return dark, anyone
+            if not listed[i] and day - last[i] > LONGEST_CLOSURE:
+                first[i] = now  # one that is soon back may only have been closed
+            listed[i], missed[i], absence[i] = 1, 0, max(absence[i] - 1, 0)
+    for i in range(len(row)):
+        last[i], seen[i] = (day, day) if priced[i] else (last[i], seen[i])
+    for i in range(len(row)):
+        row[i], lit[i] = (PRICED, day) if priced[i] else (UNLISTED, lit[i])
+    return dark, anyone, trouble
 
 
-@kernel
+@inner
 def _shuts_on(weekday: int, day: int, now: int, assets: Ints, i: int) -> bool:
     """No price on this weekday for eight weeks. For all but weekends, that takes some evidence."""
     if day - assets[WEEKDAY + weekday, i] <= 56:
@@ -116,7 +138,7 @@ def _shuts_on(weekday: int, day: int, now: int, assets: Ints, i: int) -> bool:
     return weekday >= 5 or (open_days >= 4 and now - assets[FIRST, i] > 21 * DAY)
 
 
-@kernel
+@inner
 def _shuts_at(minute: int, day: int, lit: NDArray[np.int32], i: int) -> bool:
     """No price for a week in a long enough stretch of the day around this minute."""
     if day - lit[minute, i] <= 7:
@@ -130,12 +152,12 @@ def _shuts_at(minute: int, day: int, lit: NDArray[np.int32], i: int) -> bool:
     return length >= SHORTEST_CLOSURE - 1
 
 
-@kernel
+@inner
 def _has_closures(day: int, assets: Ints, i: int) -> bool:
     return bool(day - assets[LAST_CLOSURE, i] <= 8)
 
 
-@kernel
+@inner
 def _is_holiday(priced: Bools, day: int, assets: Ints) -> bool:
     """Whether all the assets that keep hours are shut together, while others trade."""
     others = False

@@ -33,6 +33,12 @@ def checked_kind(panel: Panel, kind: Kind, option: str = "kind") -> Panel:
     values = panel.values
     if not len(values):
         return panel
+    if (
+        kind == "prices"
+        and np.fmin.reduce(values, None) >= 0
+        and np.fmax.reduce(values, None) < np.inf
+    ):
+        return panel
     lowest = np.fmin.reduce(values, axis=0)
     if np.isinf(lowest).any() or np.isinf(np.fmax.reduce(values, axis=None)):
         raise _at(panel, np.isinf(values), "it must be finite. Correct it or leave it empty.")
@@ -42,7 +48,7 @@ def checked_kind(panel: Panel, kind: Kind, option: str = "kind") -> Panel:
         return f"set {setting(option, other)}{call}."
 
     if kind == "prices":
-        if not (lowest < 0).any():
+        if not (lowest < 0).any():  # there are no values at all
             return panel
         wrong = values[:, lowest < 0]
         if not _like_returns(wrong):

@@ -11,6 +11,7 @@ from lagwise.core.errors import DataError
 from lagwise.core.history import ELIGIBILITY, History, Past, Shape
 from lagwise.core.plan import Plan
 from lagwise.core.study import Study, min_assets, name_of
+from lagwise.core.threads import single_threaded
 from lagwise.engine.roster import Block
 from lagwise.engine.studies.cache import Request, StudyCache
 from lagwise.engine.studies.fingerprint import fingerprint
@@ -109,7 +110,8 @@ class Timetable:
 
     def _request(self, tasks: list[Task], block: Block, past: Past, bars: Ints) -> Request:
         windows = past.windows(tasks[0].study.shape, bars)
-        return self._cache.request(tasks, windows, lambda n: stamp(block.bars.times[bars[n]]))
+        with single_threaded():  # once, where each window would otherwise pay for it
+            return self._cache.request(tasks, windows, lambda n: stamp(block.bars.times[bars[n]]))
 
     def _fresh(self, scene: Scene, group: Group) -> list[list[Reading]]:
         bars, request = scene.requests[group]

@@ -21,6 +21,7 @@ from lagwise.core.study import min_assets, name_of
 from lagwise.core.threads import cores, single_threaded
 from lagwise.data.market import Market
 from lagwise.engine.books import bytes_needed
+from lagwise.engine.crew import Crew
 from lagwise.engine.groups import StatedGroups, groups_of
 from lagwise.engine.loop import Engine
 from lagwise.engine.outcome import Outcome
@@ -43,8 +44,8 @@ class Runner(Options):
     """How to do the work. None of it changes a number.
 
     Attributes:
-        workers: threads that compute studies ahead of the loop. Default: one per core, started
-            only if the studies prove slow enough to gain from them.
+        workers: threads that compute studies ahead of the loop, and run books side by side.
+            Default: one per core, started only where there is enough work to gain from them.
         executor: a Dask client, or any `concurrent.futures.Executor`, in place of those threads.
         cache: keep the answers of studies on disk, and use those already there.
         progress: called with the bars done and the bars in all.
@@ -138,11 +139,12 @@ class Runner(Options):
     def _in_turn(
         self, engine: Engine, scenes: Iterator[Scene], listener: Listener, announce: bool, bars: int
     ) -> None:
-        for scene in scenes:
-            listener(outcomes := engine.trade(scene))
-            if announce:
-                engine.announce(outcomes)
-            self._report(scene.block.first + len(scene.block), bars)
+        with closing(Crew(self.workers or cores())) as crew:
+            for scene in scenes:
+                listener(outcomes := engine.trade(scene, crew))
+                if announce:
+                    engine.announce(outcomes)
+                self._report(scene.block.first + len(scene.block), bars)
 
     def _report(self, done: int, bars: int) -> None:
         if self.progress:
