@@ -208,14 +208,14 @@ def test_named_leaders_and_detectors_are_set_from_toml():
         assert run(strategy).metrics["lead_p_value"] < 0.001
 
 
-def test_a_strategy_of_ones_own_can_give_expected_returns(result):
+def test_a_strategy_of_ones_own_can_give_expected_returns():
     class Same(LeadLagForecast):
         def decide(self, context):
             return super().decide(context)
 
     short = MARKET[:800]
     theirs = run(Same(window=600, every=600), short)
-    np.testing.assert_array_equal(theirs.returns, result.returns[:800])
+    np.testing.assert_array_equal(theirs.returns, run(market=short).returns)
 
 
 def test_mistakes_with_expected_returns_are_named():
