@@ -1,13 +1,17 @@
 """Cost-aware positions beside cvxportfolio, and the forecasting strategy as bars are added."""
 
 import logging
+import os
+import tempfile
 from functools import partial
 from importlib.util import find_spec
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
-from benchmarks.harness import Case
+import lagwise as lw
+from benchmarks.harness import Case, command
 from lagwise.kernels.optimiser import Problem, optimise
 
 COST, AVERSION, LEVERAGE, MAX_WEIGHT = 5e-4, 50.0, 3.0, 0.1
@@ -71,5 +75,32 @@ def decisions():
         )
 
 
+def whole_runs():
+    """With 99 placebo draws and every ladder. The second run has ten times the bars to trade."""
+    execution = lw.Execution(fill="open", cost_bps=10, spread_bps="estimate")
+    plan, window = lw.Plan(lw.strategies.LeadLagForecast(), execution=execution), 7_200
+    run = partial(lw.backtest, plan, cache=False)
+    run(lw.PartialLeads(5, window + 100).market())
+    for traded in (14_400, 144_000):
+        market = lw.PartialLeads(30, window + traded, late=0.6).market()
+        yield Case(
+            *("lead-lag-forecast", f"30 x {len(market):,}", partial(run, market)),
+            wall=True,
+            slow=True,
+            note=lambda time, traded=traded: f"{1e6 * time / traded:,.0f} µs a bar traded",
+        )
+    if (file := Path(os.environ.get("LAGWISE_DATA", ""), "crypto_minute_bars.parquet")).exists():
+        terms = ("fill=open", "cost_bps=10", "spread_bps=estimate")
+        words = ["run", "--data", file.absolute(), "--strategy", "lead-lag-forecast"]
+        words += [word for term in terms for word in ("--set", f"execution.{term}")]
+        with tempfile.TemporaryDirectory() as folder:
+            whole = partial(command, *words, "--no-cache", cwd=folder)
+            whole()
+            yield Case(
+                "`lagwise run` on minutes of coins", "91 x 31,530", whole, wall=True, slow=True
+            )
+
+
 def cases():
     yield from decisions()
+    yield from whole_runs()

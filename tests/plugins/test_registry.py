@@ -72,8 +72,11 @@ def test_an_instance_needs_no_registration():
 def test_every_built_in_is_rebuilt_from_its_description(registry, kind):
     for name, (cls, provider) in registry.entries(kind).items():
         options = fields(cls) if hasattr(cls, "__dataclass_fields__") else ()
-        if provider == "lagwise" and not any(
-            f.default is f.default_factory is MISSING for f in options
+        needs_a_choice = name == "from-leaders"
+        if (
+            provider == "lagwise"
+            and not needs_a_choice
+            and not any(f.default is f.default_factory is MISSING for f in options)
         ):
             table = registry.describe(registry.build(kind, name))
             assert registry.describe(registry.build(kind, table)) == table

@@ -191,11 +191,30 @@ def test_free_trading_runs_near_the_volatility_target():
 
 
 @pytest.mark.parametrize(
-    ("bar", "window"), [("1s", 3_600), ("1min", 7_200), ("1h", 2_000), ("1D", 1_000), ("30D", 120)]
+    ("bar", "window"), [("1s", 1_200), ("1min", 7_200), ("1h", 500), ("1D", 250), ("30D", 60)]
 )
 def test_the_default_window_suits_the_bars(bar, window):
     with pytest.raises(lw.DataError, match=f"The window is {window:,} bars"):
-        run(LeadLagForecast(), replace(MODEL, n_bars=100, bar=bar).market())
+        run(LeadLagForecast(), replace(MODEL, n_bars=50, bar=bar).market())
+
+
+def test_the_default_window_starts_short_and_grows():
+    class Watched:
+        def fit(self, window, horizon):
+            seen.append(window.returns[:, window.assets.index("S000")])
+            return lw.forecasters.FactorRidge().fit(window, horizon)
+
+    seen, market = [], replace(MODEL, n_bars=1_200, bar="1D").market()
+    whole = run(LeadLagForecast(Watched(), every=300), market)
+    for returns, (first, last) in zip(
+        seen, [(0, 250), (0, 550), (0, 850), (150, 1_150)], strict=True
+    ):
+        np.testing.assert_array_equal(returns, market.values[1 + first : 1 + last, 0])
+    plan = lw.Plan(LeadLagForecast(every=300), execution=REAL, placebo=0, ladders=False)
+    np.testing.assert_array_equal(lw.backtest(plan, market, workers=2).returns, whole.returns)
+    engine = lw.Engine(plan)
+    settled = [e for bar in market[:600] for e in engine.step(bar) if isinstance(e, lw.Settled)]
+    np.testing.assert_array_equal([e.net for e in settled], whole.returns[:600])
 
 
 def test_named_leaders_and_detectors_are_set_from_toml():

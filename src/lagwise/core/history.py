@@ -23,6 +23,7 @@ class Shape(NamedTuple):
     excess: bool = False
     clip: float | None = None
     opens: bool = False
+    early: int = 0  # the first window is this many bars short of `length`
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,7 +54,12 @@ class Past:
         """By slot, for the window that ends at each of these bars."""
         from lagwise.kernels.history import well_observed
 
-        usable, indexed = well_observed(self.kinds, self.ends[bars], shape.length, self.index)
+        ends = self.ends[bars]
+        short = int(ends.searchsorted(shape.length)) if shape.early else 0
+        runs = [(ends[n : n + 1], ends.item(n)) for n in range(short)]
+        runs.append((ends[short:], shape.length))
+        found = [well_observed(self.kinds, *run, self.index) for run in runs]
+        usable, indexed = map(np.concatenate, zip(*found, strict=True))
         if shape.excess and self.index_name is not None:
             usable &= indexed[:, None]
         return usable & self.choosable[bars]
@@ -74,6 +80,7 @@ class Past:
         first, stop = int(ends[0]) - shape.length, int(ends[-1])
         returns = self.returns(shape, first, stop)
         orders = canonical_slots(returns, ends - first, eligible, key_weights(shape.length))
+        returns, first = returns[max(-first, 0) :], max(first, 0)
         return Windows(
             returns=returns,
             gaps=self.returns(shape, first, stop, layer=1) if shape.opens else None,
@@ -116,7 +123,7 @@ class Windows:
 
     def window(self, number: int) -> Window:
         end, slots = self.ends[number], self.slots(number)
-        rows = slice(end - self.length, end)
+        rows = slice(max(end - self.length, 0), end)
         return Window.trusted(
             assets=self.assets(number),
             returns=seal(self.returns[rows].take(slots, axis=1)),
@@ -127,7 +134,7 @@ class Windows:
 
     def only(self, numbers: list[int]) -> Self:
         """Some of the windows, in rising order, with no more rows than they need."""
-        first = self.ends[numbers[0]] - self.length
+        first = max(self.ends[numbers[0]] - self.length, 0)
         rows = slice(first, self.ends[numbers[-1]])
         return replace(
             self,

@@ -64,6 +64,7 @@ class Study(Options):
         excess: subtract the index's return, where there is an index.
         clip: the largest size of a return, after that subtraction.
         opens: also give the window its `gaps`. The market must have opens.
+        shortest: start once there are this many bars, and let the window grow to `length`.
     """
 
     method: Detector | Clusterer | Callable[[Window], Any] | None
@@ -72,18 +73,24 @@ class Study(Options):
     excess: bool = False
     clip: Positive | None = None
     opens: bool = False
+    shortest: Length | None = None
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        if self.length < min_bars(self.method):
+        if self.warm_up < min_bars(self.method):
             raise OptionError(
-                f"The window is {self.length} bars, but {name_of(self.method)} needs at least "
+                f"The window is {self.warm_up} bars, but {name_of(self.method)} needs at least "
                 f"{min_bars(self.method)} with these options. Lengthen the window."
             )
 
+    @property
+    def warm_up(self) -> int:
+        """The bars in its first window."""
+        return min(self.shortest or self.length, self.length)
+
     @cached_property
     def shape(self) -> Shape:
-        return Shape(self.length, self.excess, self.clip, self.opens)
+        return Shape(self.length, self.excess, self.clip, self.opens, self.length - self.warm_up)
 
     @cached_property
     def compute(self) -> Callable[[Window], Any]:

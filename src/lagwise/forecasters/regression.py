@@ -48,11 +48,12 @@ class LinearForecast(Forecast):
         return full, own
 
     def along(self, returns: Floats, ends: Ints) -> Floats:
-        from lagwise.kernels.linear_forecast import mix, predict
+        from lagwise.kernels.linear_forecast import all_lagged, mix, predict
 
-        baskets = mix(returns, self.starts, self.members, self.weights)
+        lags = doubling(self.lookback)
+        followed = all_lagged(mix(returns, self.starts, self.members, self.weights), ends, lags)
         model = (self.follows, self.scales, self.slopes, self.own_slopes)
-        return predict(returns, baskets, ends, doubling(self.lookback), *model)
+        return predict(returns, followed, ends, lags, *model)
 
 
 def regress(

@@ -36,15 +36,6 @@ def lagged(series: Floats, column: int, ends: Ints, lags: Ints) -> Floats:
 
 
 @kernel
-def all_lagged(series: Floats, ends: Ints, lags: Ints) -> Floats:
-    """`lagged` for every column, shape (columns, ends, stretches)."""
-    out = np.empty((series.shape[1], len(ends), len(lags) - 1))
-    for column in range(len(out)):
-        out[column] = lagged(series, column, ends, lags)
-    return out
-
-
-@kernel
 def inputs_of(own: Floats, baskets: Floats, follows: Ints, scale: float, weights: Floats) -> Floats:
     """One asset's rows: its own lags, then those of each basket it follows, in its own scale."""
     closes, width = own.shape
@@ -85,7 +76,7 @@ def add_products(sums: Floats, inputs: Floats, outcomes: Floats) -> None:
 @kernel
 def predict(
     returns: Floats,
-    baskets: Floats,
+    followed: Floats,
     ends: Ints,
     lags: Ints,
     follows: Ints,
@@ -96,7 +87,6 @@ def predict(
     """Shape (2, ends, assets, spans): with the baskets, and from each asset's own past alone."""
     assets, spans, _ = slopes.shape
     out, whole = np.empty((2, len(ends), assets, spans)), np.ones(len(ends))
-    followed = all_lagged(baskets, ends, lags)
     for i in range(assets):
         inputs = inputs_of(lagged(returns, i, ends, lags), followed, follows[i], scales[i], whole)
         for t in range(len(ends)):
@@ -107,4 +97,12 @@ def predict(
                 for k in range(own_slopes.shape[2]):
                     own += inputs[t, k] * own_slopes[i, span, k]
                 out[0, t, i, span], out[1, t, i, span] = full, own
+    return out
+
+
+def all_lagged(series: Floats, ends: Ints, lags: Ints) -> Floats:
+    """`lagged` for every column, shape (columns, ends, stretches)."""
+    out = np.empty((series.shape[1], len(ends), len(lags) - 1))
+    for column in range(len(out)):
+        out[column] = lagged(series, column, ends, lags)
     return out

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
-from typing import Annotated, ClassVar, Self
+from typing import Annotated, ClassVar, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
@@ -19,16 +19,25 @@ from lagwise.core.signals import BlockRule, Closes, Findings, Forecasts, OwnHist
 from lagwise.core.study import Length, Study
 from lagwise.forecasters import FactorRidge
 
-# By the longest bar that they suit: the window, and the bars between fits. A fit wants thousands
-# of bars, but a slow market has not got them, or has changed since.
+
+class Pace(NamedTuple):
+    """The bars in a window, between fits, and in the first window."""
+
+    window: int
+    every: int
+    shortest: int
+
+
+# By the longest bar that they suit. A fit wants thousands of bars, but a slow market has not got
+# them, or has changed since; and files of days, or of seconds, are often short.
 DEFAULTS = (
-    (pd.Timedelta("45s"), 3_600, 720),
-    (pd.Timedelta("2min"), 7_200, 1_440),
-    (pd.Timedelta("20min"), 4_000, 500),
-    (pd.Timedelta("12h"), 2_000, 250),
-    (pd.Timedelta("4D"), 1_000, 125),
-    (pd.Timedelta("20D"), 260, 26),
-    (pd.Timedelta.max, 120, 12),
+    (pd.Timedelta("45s"), Pace(7_200, 1_200, 1_200)),
+    (pd.Timedelta("2min"), Pace(7_200, 1_440, 7_200)),
+    (pd.Timedelta("20min"), Pace(7_200, 720, 1_440)),
+    (pd.Timedelta("12h"), Pace(2_000, 250, 500)),
+    (pd.Timedelta("4D"), Pace(1_000, 125, 250)),
+    (pd.Timedelta("20D"), Pace(260, 26, 104)),
+    (pd.Timedelta.max, Pace(120, 12, 60)),
 )
 DAY = pd.Timedelta("1D")
 
@@ -41,7 +50,8 @@ class LeadLagForecast(Options, BlockRule):
 
     Attributes:
         forecaster: fits a model to each window.
-        window: bars in a fit. By default from 7,200 for minutes to 120 for months.
+        window: bars in a fit. By default from 7,200 for minutes to 120 for months; for most bars
+            trading then starts on fewer, and the window grows.
         every: bars between fits, or "weekly" or "monthly". By default a fifth to a tenth of that.
         horizon: the bars after the fill whose returns count toward paying for a trade.
     """
@@ -53,21 +63,25 @@ class LeadLagForecast(Options, BlockRule):
 
     expects_returns: ClassVar[bool] = True
     sizing: ClassVar[dict[str, float]] = {"vol_target": 0.1}
-    _execution: ClassVar[Execution] = Execution()  # until `suited` gives the plan's
+    _execution: ClassVar[Execution] = Execution()  # these two until `suited` gives the run's
+    _bar: ClassVar[pd.Timedelta] = DAY
 
     def suited(self, setting: Setting) -> Self:
-        window, every = _defaults(setting.length or DAY)
-        if self.window is not None:
-            window, every = self.window, max(1, self.window * every // window)
-        suited = replace(self, window=window, every=self.every or every)
-        suited.__dict__["_execution"] = setting.execution
+        suited = replace(self)
+        suited.__dict__.update(_execution=setting.execution, _bar=setting.length or DAY)
         return suited
 
     @cached_property
     def studies(self) -> tuple[Study, ...]:
-        window, every = _defaults(DAY)
-        method = Fitted(self.forecaster, self._spans)
-        return (Study(method, self.window or window, self.every or every, opens=self._spans.opens),)
+        window, every, shortest = next(pace for bar, pace in DEFAULTS if self._bar <= bar)
+        if self.window is not None:
+            window, every, shortest = (
+                self.window,
+                max(1, self.window * every // window),
+                self.window,
+            )
+        method, opens = Fitted(self.forecaster, self._spans), self._spans.opens
+        return (Study(method, window, self.every or every, opens=opens, shortest=shortest),)
 
     @property
     def own_history(self) -> BlockRule:
@@ -131,7 +145,3 @@ class _Expected(Signal):
 
     def real(self, closes: int, slots: int) -> Floats:
         return self.expected[None]
-
-
-def _defaults(length: pd.Timedelta) -> tuple[int, int]:
-    return next((window, every) for longest, window, every in DEFAULTS if length <= longest)

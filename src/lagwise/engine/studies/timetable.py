@@ -66,7 +66,7 @@ class Timetable:
         walls = np.concatenate([self._last_wall, block.bars.moments.wall[entered]])
         self._last_wall, requests = walls[-1:], {}
         for (shape, every), tasks in self._groups.items():
-            beyond = past.ends[entered] + past.dropped - shape.length
+            beyond = past.ends[entered] + past.dropped - shape.length + shape.early
             if isinstance(every, int):
                 is_due = beyond % every == 0
             else:

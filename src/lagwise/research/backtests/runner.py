@@ -177,9 +177,9 @@ def check(plan: Plan, market: Market) -> None:
         raise DataError("The market has no bars. Check its dates.")
     plan = _suited(plan, market)
     for study in plan.studies:
-        if bars < study.length:
+        if bars < study.warm_up:
             raise DataError(
-                f"The window is {study.length:,} bars, but the data has returns for {bars:,}. "
+                f"The window is {study.warm_up:,} bars, but the data has returns for {bars:,}. "
                 "Give more data, or shorten strategy.window."
             )
         if assets < min_assets(study.method):

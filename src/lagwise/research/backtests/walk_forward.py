@@ -122,7 +122,7 @@ def walk_forward(
             )
     points = points_of(plan, market, grid, registry)
     train, _ = folds.bars(market)
-    warm_up = min(max((s.length for s in point.plan.studies), default=0) for point in points)
+    warm_up = min(max((s.warm_up for s in point.plan.studies), default=0) for point in points)
     _require_bars(len(market) - warm_up, train)
     swept = sweep_points(plan, points, grid, registry, runner)
     choices = _choose(swept, market, folds, plan.risk_free)
