@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from functools import lru_cache
+from functools import lru_cache
 
 # Within a role, an earlier word is the better choice.
 _WORDS = {
@@ -54,6 +55,7 @@ _WORDS = {
 }
 
 
+@lru_cache(maxsize=4_096)
 def key(label: str) -> str:
     """A name without its case, accents, padding, punctuation, numbering and unit in brackets."""
     bare = re.sub(r"^\d\. |(?<=\w)\s*[(\[].{0,20}[)\]]\s*$", "", label[:80])
