@@ -5,7 +5,6 @@ import tempfile
 from functools import partial
 from importlib.util import find_spec
 from pathlib import Path
-from unittest import mock
 
 import empyrical
 import numpy as np
@@ -14,7 +13,6 @@ import pandas as pd
 import lagwise as lw
 from benchmarks.harness import Case, command, returns
 from lagwise.plugins.builtin.metrics import lagwise_metrics
-from lagwise.research.backtests.runner import Runner
 
 COST_BPS = 5
 VECTORBT = ("sharpe_ratio", "sortino_ratio", "annualized", "annualized_volatility", "max_drawdown")
@@ -89,7 +87,9 @@ class Momentum:
 def outside_scores():
     for assets, bars in ((30, 5_000), (100, 2_500), (500, 2_500)):
         market = lw.Market.from_returns(returns(assets, bars, real=False))
-        judged, bare = (partial(metrics_of, lw.Plan(Momentum(), placebo=n), market) for n in (99, 0))
+        judged, bare = (
+            partial(metrics_of, lw.Plan(Momentum(), placebo=n), market) for n in (99, 0)
+        )
         job = "an outside strategy's scores, 99 draws"
         yield Case(job, f"{assets} x {bars:,}", judged, "no draws", bare, wall=True, rounds=2)
 

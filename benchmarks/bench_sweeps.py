@@ -5,7 +5,6 @@ import os
 import tempfile
 import time
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from unittest.mock import patch
@@ -53,7 +52,12 @@ def sweeps(folder, frame, market):
     data = ("--data", folder / "prices.parquet", "--index", "SPY")
     for job, arguments in {
         "`lagwise orders` after one new bar": ("orders",),
-        "`lagwise run`, another span, warm cache": ("run", "--set=strategy.span=3", "--out", folder / "run"),
+        "`lagwise run`, another span, warm cache": (
+            "run",
+            "--set=strategy.span=3",
+            "--out",
+            folder / "run",
+        ),
     }.items():
         yield Case(job, size_of(market), partial(command, *arguments, *data), **ONCE)
 
@@ -92,7 +96,7 @@ def projection(market):
         return (
             f"measured: {costs['shared']:.1f} s on workers, {costs['here']:.1f} s here. Projection "
             f"to {PROJECTED_BARS:,} bars: {here + shared:.0f} s on one core; on {PROJECTED_CORES} "
-            f"cores, of which its books use {jobs}, about {here + shared / jobs:.0f} s plus the network"
+            f"cores ({jobs} for books), about {here + shared / jobs:.0f} s plus the network"
         )
 
     yield Case("the same on one worker", size_of(market), measure, slow=True, note=note)

@@ -103,12 +103,12 @@ def _stock_returns():
     return prices.pct_change(fill_method=None).iloc[1:]
 
 
-def returns(assets, bars, end="2019-12-31"):
+def returns(assets, bars, end="2019-12-31", real=True):
     """Real stocks without gaps where enough exist; else a fat-tailed market with sectors."""
-    if stock_file():
-        real = _stock_returns().loc[:end].tail(bars).dropna(axis=1)
-        if len(real) == bars and real.shape[1] >= 0.9 * assets:
-            return real.iloc[:, :assets]
+    if real and stock_file():
+        known = _stock_returns().loc[:end].tail(bars).dropna(axis=1)
+        if len(known) == bars and known.shape[1] >= 0.9 * assets:
+            return known.iloc[:, :assets]
     rng = np.random.default_rng([assets, bars])
     common = rng.standard_t(5, (bars, 12))
     values = common[:, :1] * rng.uniform(0.4, 1.2, assets) + rng.standard_t(4, (bars, assets))
