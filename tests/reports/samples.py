@@ -101,6 +101,10 @@ PAGES = {
     "forecast": lambda: lw.backtest(
         lw.Plan(lw.strategies.LeadLagForecast(), placebo=9), market(bars=1_300)
     ).tearsheet(),
+    "given scores": lambda: lw.backtest(
+        lw.Plan(lw.strategies.GivenScores(returns().drop(columns="SPY").shift(1)), placebo=9),
+        market(),
+    ).tearsheet(),
     "allocator": lambda: allocated().tearsheet(),
     "allocator without clusters": lambda: allocated(False).tearsheet(),
     "thirty bars": lambda: lw.backtest(plan(sizing=lw.Sizing()), market(bars=30)).tearsheet(),

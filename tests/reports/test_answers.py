@@ -86,8 +86,8 @@ def test_tiles_say_after_costs_only_where_costs_are_known():
 
 def test_the_break_even_cost_lies_on_its_curve_with_a_risk_free_rate():
     page = lw.backtest(samples.plan(placebo=0, risk_free=0.1), samples.market()).tearsheet()
-    (even,) = (t for t in page.sections[3].blocks[0].tiles if t.key == "break_even_bps")
-    costs = lw.Execution(cost_bps=float(even.value))
+    even = blocks(page)["by_cost"].note.removeprefix("Breaks even at ").removesuffix(" bp.")
+    costs = lw.Execution(cost_bps=float(even))
     there = lw.backtest(samples.plan(placebo=0, risk_free=0.1, execution=costs), samples.market())
     assert there.metrics["sharpe"] == pytest.approx(0, abs=0.05)
 
