@@ -18,7 +18,7 @@ from tests.engine.samples import plans
         (lw.Execution, {"delay": -1}, "delay is -1"),
         (lw.Execution, {"cost_bps": "cheap"}, 'cost_bps is "cheap"'),
         (lw.Execution, {"spread_bps": {"A": -1}}, "spread_bps"),
-        (lw.Plan, {"strategy": "baskets"}, 'strategy is "baskets"'),
+        (lw.Plan, {"strategy": "baskets"}, 'is "baskets", which no plugin provides'),
     ],
 )
 def test_a_bad_value_is_named(owner, options, message):

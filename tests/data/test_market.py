@@ -42,7 +42,8 @@ def test_returns_equal_a_plain_walk(rows, max_gap):
         ([0.85, 0.86, 0.84], [NAN, 0.011765, -0.023256]),
         ([100, NAN, 101], [NAN, NAN, 0.01]),
         ([10, 25, 0], [NAN, 1.5, NAN]),
-        ([100, *[NAN] * 11, 377, 377], [*[NAN] * 13, 0]),
+        ([100, *[NAN] * 11, 40, 40], [*[NAN] * 12, -0.6, 0]),
+        ([100, *[NAN] * 99, 377, 377], [*[NAN] * 101, 0]),
     ],
 )
 def test_odd_but_true_prices(prices, returns):
@@ -164,5 +165,17 @@ def test_a_market_is_sliced_by_position_or_by_date():
     market = lw.Market.from_returns(lw.LaggedFactors(n_assets=3, n_bars=30).returns() / 10)
     first, last = (f"{time:%Y-%m-%d}" for time in market.times[[5, 9]])
     assert market[first:last].fingerprint == market[5:10].fingerprint != market[5:9].fingerprint
+    assert market[first[:7]].times.equals(market.times[market.times.month == market.times[5].month])
     with pytest.raises(lw.OptionError, match="no slice"):
-        market["2020"]
+        market[3]
+    with pytest.raises(lw.OptionError, match="neither dates nor an asset"):
+        market["S00l"]
+
+
+def test_a_choice_of_assets_keeps_the_index():
+    market = lw.Market.from_prices(frame(a=[1, 2], b=[2, 3], c=[3, 4], i=[4, 5]), "i")
+    chosen = market[["c", "a"]]
+    assert chosen.returns.equals(market.returns[["c", "a"]])
+    assert (chosen.index, chosen.prices[-1].tolist()) == ("i", [4, 2, 5])
+    with pytest.raises(lw.OptionError, match='no "z"'):
+        market[["a", "z"]]

@@ -1,4 +1,5 @@
-from dataclasses import dataclass, field
+from dataclasses import dataclass
+from typing import ClassVar
 
 import numpy as np
 import pandas as pd
@@ -24,7 +25,7 @@ class Peeks:
 
 @dataclass(frozen=True)
 class Remembers:
-    seen: list = field(default_factory=list)
+    seen: ClassVar[list] = []  # on the class, which no copy escapes
 
     def decide(self, context):
         self.seen.append(context.time)

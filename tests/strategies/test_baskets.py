@@ -80,14 +80,13 @@ def test_the_hedge_is_a_position_that_pays_costs():
     assert record.costs.loc[record.start, "trading"] == pytest.approx(4e-4)
 
 
-def test_a_target_notes_the_signal_and_the_baskets():
+def test_a_decision_gives_the_target_by_name_with_its_hedge():
     market = lw.Market.from_returns(market_of(2), index="I")
     target = only(lw.Decided, step_through(lw.Plan(Baskets(ByScore((1, 0)), 5, 0.5)), market))[
         -1
     ].target
-    notes = pd.DataFrame(dict(target.notes), target.assets).sort_index()
-    assert notes[["leaders", "laggers"]].to_numpy().tolist() == [[1, 0], [0, 1]]
-    assert target.hedge == -target.notes["signal"] != 0
+    assert target.assets == market.assets[1:]
+    assert target.hedge == -target.weights[0] != 0
 
 
 def test_the_unranked_book_is_the_rule_with_everyone_in_both_baskets():

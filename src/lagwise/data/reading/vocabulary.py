@@ -3,7 +3,6 @@
 import re
 import unicodedata
 from functools import lru_cache
-from functools import lru_cache
 
 # Within a role, an earlier word is the better choice.
 _WORDS = {

@@ -32,6 +32,7 @@ def trading(record: Record, appraisal: Appraisal, provenance: Provenance) -> Sec
         *_by_delay(appraisal.sharpe_by_delay, execution.get("delay"), not record.scores.empty),
         *_by_cost(appraisal, execution.get("cost_bps"), not record.skill_by_bar.empty),
         *_by_capital(appraisal),
+        *_parts(record.parts.loc[record.start :] if len(record.parts) else record.parts),
         *_contributions(record),
     ]
     return Section("Trading", blocks)
@@ -86,6 +87,14 @@ def _costs(costs: pd.DataFrame) -> Iterator[Chart]:
     if traces:
         layout = draw.over_time("Share of equity, summed", percent=True, showlegend=True)
         yield Chart("costs", "Costs by name", "Summed over bars, not compounded.", traces, layout)
+
+
+def _parts(parts: pd.DataFrame) -> Iterator[Chart]:
+    traces = [draw.line(parts[n].cumsum(), n, draw.colour(k)) for k, n in enumerate(parts.columns)]
+    if traces:
+        layout = draw.over_time("Share of equity, summed", percent=True, showlegend=True)
+        note = "Before costs, which the parts share since their trades are netted."
+        yield Chart("parts", "Return by part of the blend", note, traces, layout)
 
 
 def _by_delay(ratios: Mapping[int, float], chosen: int | None, on_leads: bool) -> Iterator[Chart]:
