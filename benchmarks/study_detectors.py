@@ -28,6 +28,7 @@ DETECTORS = {
     "ccf, peak": {"name": "ccf", "variant": "peak"},
     "ccf": {"name": "ccf"},
     "levy-area": {"name": "levy-area"},
+    "granger": {"name": "granger"},
 }
 
 
@@ -135,6 +136,8 @@ def markets():
     """The defaults of `lagwise run` on US stocks, with each detector refreshed every 5 bars."""
     data = {"data": YEARS | {"path": str(stock_file()), "index": "SPY"}, "strategy.every": 5}
     for label, detector in DETECTORS.items():
+        if label == "granger":  # 21 bars are too few for it
+            continue
         rules = {"baskets": {}}
         if label not in ("ccf", "levy-area"):
             rules["follow"] = {"strategy.name": "lead-lag-follow", "sizing.hold": 1}

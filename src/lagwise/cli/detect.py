@@ -76,7 +76,7 @@ def detect(
     if output is Format.json:
         facts = {name: getattr(found, name) for name in (*_FACTS, *_FACTS_OF_THE_TEST)}
         facts["notes"] = list(dict.fromkeys([*data.notes, *found.notes]))
-        pairs = [] if found.pairs is None else found.pairs.set_index("leader")
+        pairs = () if found.pairs is None else found.pairs.set_index("leader")
         emit(
             to_json(
                 facts

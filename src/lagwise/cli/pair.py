@@ -2,7 +2,7 @@
 
 from collections.abc import Collection
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -57,7 +57,7 @@ def pair(
     data = shared.read_bars_or_ticks(file, reading)
     names = data.names if isinstance(data, Ticks) else data.columns
     sides = _side(leader, names), _side(follower, names)
-    test = {"max_lag": shared.lag_of(max_lag), "alpha": alpha, "cost_bps": cost_bps}
+    test: dict[str, Any] = {"max_lag": shared.lag_of(max_lag), "alpha": alpha, "cost_bps": cost_bps}
     found = compare(data, *sides, sectors=sectors, pause=pause, **test)
     pages.keep(found, html)
 

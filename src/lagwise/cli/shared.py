@@ -86,7 +86,7 @@ def in_seconds(value: Any) -> Any:
     import pandas as pd
 
     if isinstance(value, pd.DataFrame):
-        spans = {name: in_seconds(value[name]) for name in value.select_dtypes("timedelta")}
+        spans = {str(name): in_seconds(value[name]) for name in value.select_dtypes("timedelta")}
         return value.assign(**spans).set_axis(in_seconds(value.index))
     timed = isinstance(value, pd.Timedelta | pd.TimedeltaIndex | pd.Series)
     return value / pd.Timedelta(seconds=1) if timed else value

@@ -103,7 +103,7 @@ def _autoregression(sums: Floats) -> Floats:
     """Yule and Walker's coefficients, from each row's sums of products at lags 0, 1, 2, ..."""
     lags = np.arange(sums.shape[1] - 1)
     system = sums[:, np.abs(lags - lags[:, None])] + 1e-9 * np.eye(len(lags))
-    return np.linalg.solve(system, sums[:, 1:, None])[:, :, 0]
+    return np.asarray(np.linalg.solve(system, sums[:, 1:, None])[:, :, 0], float)
 
 
 def _filtered(series: Floats, coefficients: Floats) -> Floats:

@@ -6,7 +6,7 @@ import pandas as pd
 from lagwise.core.clock import stamp
 from lagwise.core.results.pair import PairLead, lag_text
 from lagwise.reports import draw
-from lagwise.reports.blocks import Block, Chart, Notes, Section, Table, Tile, Tiles, Verdict
+from lagwise.reports.blocks import Block, Chart, Notes, Section, Spec, Table, Tile, Tiles, Verdict
 from lagwise.reports.page import Page
 from lagwise.reports.text import show
 
@@ -53,7 +53,7 @@ def _correlations(found: PairLead, level: str) -> Chart:
     frame, unit = found.correlations, "bars"
     if isinstance(frame.index, pd.TimedeltaIndex):
         unit = lag_text(frame.index.max() / 4).split()[-1]
-        frame = frame.set_axis(frame.index / pd.Timedelta(1, unit))
+        frame = frame.set_axis(frame.index / pd.Timedelta(f"1{unit}"))
     values, name = frame["correlation"], f"{level} band without a lead"
     note = f"Right of zero, {found.leader} moves first. Outside the band is more than chance."
     if unit == "bars":
@@ -72,7 +72,7 @@ def _correlations(found: PairLead, level: str) -> Chart:
 
 def _history(found: PairLead, level: str) -> Chart:
     beta, low, high = (found.history[name] for name in ("beta", "low", "high"))
-    style = {"mode": "lines+markers", "error_y": draw.whiskers(beta, low, high)}
+    style: Spec = {"mode": "lines+markers", "error_y": draw.whiskers(beta, low, high)}
     trace = draw.line(beta, "Each period", **style, showlegend=True)
     axes = draw.over_time("Beta", shapes=[draw.rule("y", found.beta, "All periods")])
     axes["yaxis"]["rangemode"] = "tozero"

@@ -57,7 +57,7 @@ def bar_pair(
     sure[forward.best] = True
     reachable = None
     if after_open is not None and sure[0]:
-        from_open = regression.explaining(after_open[frame.index].to_numpy())
+        from_open = regression.explaining(np.asarray(after_open[frame.index], float))
         if 2 * len(from_open.bars) >= len(regression.bars):
             reachable = float(from_open.fit().betas[0] + forward.betas[1:][sure[1:]].sum())
     return PairLead(

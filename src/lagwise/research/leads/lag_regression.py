@@ -138,5 +138,4 @@ class LagRegression:
 
 def _inverse(products: Floats) -> Floats:
     """A follower that copies its leader exactly makes two columns equal."""
-    inverse: Floats = np.linalg.pinv(products, 1e-10, hermitian=True)
-    return inverse
+    return np.asarray(np.linalg.pinv(products, 1e-10, hermitian=True), float)

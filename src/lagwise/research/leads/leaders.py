@@ -49,7 +49,11 @@ class Leaders(Glanceable, Leadership):
         return leadership_page(self).save(path)
 
     def _glance(self) -> Glance:
-        counts = {"Assets": self.table, "Leaders": self.leaders, "Laggers": self.laggers}
+        counts = {
+            "Assets": list(self.table.index),
+            "Leaders": self.leaders,
+            "Laggers": self.laggers,
+        }
         figures = {"Period": f"{stamp(self.first)} to {stamp(self.last)}"}
         figures |= {label: f"{len(listed):,}" for label, listed in counts.items()}
         return Glance(

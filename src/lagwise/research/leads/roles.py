@@ -109,7 +109,8 @@ def _nothing_predicted(averages: list[Average], lag: int, draws: int, seed: int)
     """The p-value of Granger's test of the whole market at one lag: in total, or in any asset."""
     parts = [part[:, lag - 1] for one in averages for part in (one.inward, one.mutual_beyond)]
     scores = np.hstack([np.column_stack([part.sum(axis=1) for part in parts]), *parts])
-    allowance = math.log(parts[0].shape[1]) * (np.arange(scores.shape[1]) >= len(parts))
+    allowance = np.full(scores.shape[1], math.log(parts[0].shape[1]))
+    allowance[: len(parts)] = 0
     one_sided, z = float(step_down(scores[:, :, None], allowance, draws, seed)[0]) / 2, z_of(scores)
     catches_up = z[np.argmax(z**2 - allowance)] > 0
     return min(1.0, one_sided / (CATCH_UP_SHARE if catches_up else 1 - CATCH_UP_SHARE))
