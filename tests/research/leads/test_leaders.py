@@ -39,7 +39,7 @@ def test_scores_are_the_mean_of_each_windows_own():
     assert np.allclose(found.table["score"].sort_index(), plain.mean())
 
 
-@pytest.mark.parametrize("detector", ["dtw-kmedoids", "ccf", "levy-area"])
+@pytest.mark.parametrize("detector", [None, "dtw-kmedoids", "ccf", "levy-area"])
 def test_false_leads_come_at_about_the_stated_rate(detector):
     frames = (lead_free(seed, 0.5 * (seed % 2), assets=10) for seed in range(240))
     assert abs(share_with_a_lead(frames, detector) - 0.05) <= 2.5 * np.sqrt(0.05 * 0.95 / 240)
