@@ -7,9 +7,10 @@ from functools import partial
 from importlib.util import find_spec
 
 import numpy as np
+import pandas as pd
 
 import lagwise as lw
-from benchmarks.harness import Case, returns
+from benchmarks.harness import Case
 
 HORIZONS = (1, 5, 10)
 
@@ -34,9 +35,11 @@ def by_alphalens(scores, prices):
 
 
 def cases():
-    moves = returns(500, 1_260).fillna(0.0)
+    random = np.random.default_rng(0)
+    times = pd.bdate_range("2013", periods=1_260)
+    moves = pd.DataFrame(random.normal(0, 0.02, (len(times), 500)), times).add_prefix("S")
     prices = 100 * (1 + moves).cumprod()
-    scores = moves + np.random.default_rng(0).normal(0, 0.01, moves.shape)
+    scores = moves + random.normal(0, 0.01, moves.shape)
     size = f"{prices.shape[1]:,} x {len(prices):,}"
     theirs = partial(by_alphalens, scores, prices) if find_spec("alphalens") else None
     job = "IC and quantile returns at three horizons"

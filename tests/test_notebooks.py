@@ -26,6 +26,7 @@ CALLS = {
     "read_market": lambda frame: lw.read_market(frame, kind="returns"),
     "inspect": lambda frame: lw.inspect(frame, kind="returns"),
     "leaders": lambda frame: lw.leaders(frame, "ccf"),
+    "wavelets": lw.wavelets,
     "cluster": lambda frame: lw.cluster(frame, "dbht"),
 }
 
@@ -39,9 +40,10 @@ def test_a_frame_of_returns_stands_for_a_market_and_one_of_prices_is_not_guessed
         call(100 * (1 + RETURNS).cumprod())
 
 
-def test_polars_goes_to_a_tear_sheet():
+def test_polars_goes_to_a_tear_sheet_and_to_hurst():
     frame = pl.from_pandas(RETURNS.reset_index())
     assert "A" in repr(lw.tearsheet(frame["date", "A"], frame["date", "B"]))
+    assert lw.hurst(frame).equals(lw.hurst(RETURNS))
 
 
 def test_help_shows_each_option():

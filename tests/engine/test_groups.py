@@ -40,6 +40,15 @@ def test_a_clusterers_groups_hold_from_the_bar_after_their_window():
     np.testing.assert_array_equal(held, weights)
 
 
+@pytest.mark.parametrize("neutral", [GROUPS, "linkage"])
+def test_a_hedge_goes_with_the_positions_that_neutrality_cuts(neutral):
+    market = lw.Market.from_returns(MARKET.returns, RETURNS.mean(axis=1).rename("IDX"))
+    hedged = daily({"A00": [0.75], "A03": [-0.25], "IDX": [-0.5]})
+    plan = replace(plan_of(neutral), strategy=lw.strategies.GivenWeights(hedged))
+    held = lw.backtest(plan, market).weights.iloc[0]
+    assert held[["A00", "A03", "IDX"]].tolist() == pytest.approx([0.25, -0.25, 0])
+
+
 @pytest.mark.parametrize("neutral", ["dbht", "beta", {"A00": "x", "A01": "x"}])
 def test_each_kind_of_neutrality_is_described_and_rebuilt(neutral):
     registry, sizing = lw.Registry(), lw.Sizing(neutral=neutral)

@@ -48,6 +48,14 @@ def test_the_index_and_assets_with_no_price_take_no_part():
     assert "GONE" in result.warnings[0]
 
 
+def test_a_row_that_scores_almost_nothing_is_mentioned():
+    scores = SCORES.copy()
+    scores.loc["2020-02-03", "S03":] = np.nan
+    assert (
+        "far fewer assets than the row before (2020-02-03)" in run(GivenScores(scores)).warnings[0]
+    )
+
+
 def test_a_row_dated_on_a_weekend_is_used_at_the_next_close():
     scores = SCORES.iloc[:1].set_axis(pd.DatetimeIndex(["2020-02-29"]))
     assert run(GivenScores(scores)).record.start == pd.Timestamp("2020-03-02")

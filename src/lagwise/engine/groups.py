@@ -1,4 +1,4 @@
-"""The groups within which `Sizing.neutral` keeps longs and shorts equal. The index is in none."""
+"""The groups within which `Sizing.neutral` keeps longs and shorts equal."""
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
@@ -30,7 +30,7 @@ class StatedGroups:
         numbers = {group: n for n, group in enumerate(sorted(set(groups.values())), REST + 1)}
         row = np.full((1, len(block.columns)), -1)
         row[0, : len(block.names)] = [numbers.get(groups.get(n, ""), REST) for n in block.names]
-        return _without_index(row, block)
+        return _with_index(row, block)
 
     def check(self, assets: Sequence[str]) -> list[str]:
         """Refuse groups that would leave nothing to hold. Returns any warning."""
@@ -81,7 +81,7 @@ class FoundGroups:
                 if len(slots := windows.slots(number)) >= min_assets(self._clusterer):
                     row[slots] = REST + 1 + cluster(self._clusterer, windows.window(number)).labels
         self._latest = rows[-1]
-        return _without_index(rows[due.searchsorted(np.arange(len(block)))], block)
+        return _with_index(rows[due.searchsorted(np.arange(len(block)))], block)
 
 
 def groups_of(neutral: object) -> StatedGroups | FoundGroups | None:
@@ -91,7 +91,8 @@ def groups_of(neutral: object) -> StatedGroups | FoundGroups | None:
     return StatedGroups(neutral) if stated else None  # type: ignore[arg-type]
 
 
-def _without_index(groups: Ints, block: Block) -> Ints:
+def _with_index(groups: Ints, block: Block) -> Ints:
+    """Alone in a group, so it is not held: a hedge with nothing left to offset would be a bet."""
     if block.index >= 0:
-        groups[:, block.index] = -1
+        groups[:, block.index] = groups.max() + 1
     return groups

@@ -16,7 +16,7 @@ from lagwise.metrics.wording import Sentence, p_text
 _DEFINITIONS = {
     "ic": Definition(
         "Rank IC",
-        "number",
+        "fine",
         "The mean over dates of the rank correlation, across assets, of the scores with the first "
         "return that they could earn.",
     ),

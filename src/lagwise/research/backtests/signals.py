@@ -9,6 +9,7 @@ import pandas as pd
 from lagwise.core.abridged import Abridged
 from lagwise.core.arrays import Floats
 from lagwise.core.blend import Blend
+from lagwise.core.clock import stamp
 from lagwise.core.errors import some
 from lagwise.core.history import choosable
 from lagwise.core.plan import Plan
@@ -19,6 +20,7 @@ from lagwise.metrics.ranks import Ranks, mean_of
 from lagwise.strategies.given import Given, GivenScores
 
 QUANTILES = 5
+THIN = 0.2  # of the assets in the row of scores before
 # Beyond what honest signals reach, over one bar and over several. A whole interval must be.
 PLAUSIBLE_IC = 0.2, 0.4
 PLAUSIBLE_EDGE = 0.3, 0.5  # standard deviations of return earned per unit of position
@@ -60,9 +62,6 @@ def with_ranks(record: Record, plan: Plan, market: Market) -> Record:
     """With the `ranks` of given scores."""
     if not isinstance(signal := plan.strategy, GivenScores):
         return record
-    if unknown := [name for name in signal.rows.assets if name not in set(market.columns)]:
-        note = f"Scores were left out because the market lacks their assets ({some(unknown)})."
-        record = replace(record, warnings=(Abridged(note, unknown), *record.warnings))
     fills, ranks = _ranked(signal, plan, market, record)
     times = market.times[fills.bars]
     found = {h: ranks.against(fills.returns(h)) for h in sorted({1, fills.step, *signal.horizons})}
@@ -77,7 +76,21 @@ def with_ranks(record: Record, plan: Plan, market: Market) -> Record:
         "turnover": pd.DataFrame(ranks.turnover(), times[1:]),
     }
     frames["quantiles"] = frames["quantiles"].rename_axis("quantile")
-    return replace(record, ranks=frames)
+    return replace(record, ranks=frames, warnings=(*_doubts(signal, market), *record.warnings))
+
+
+def _doubts(signal: GivenScores, market: Market) -> Iterator[str]:
+    rows, known = signal.rows, set(market.columns)
+    if unknown := [name for name in rows.assets if name not in known]:
+        note = f"Scores were left out because the market lacks their assets ({some(unknown)})."
+        yield Abridged(note, unknown)
+    counts = (~np.isnan(rows.values)).sum(axis=1)
+    if dates := list(map(stamp, rows.times[1:][counts[1:] < THIN * counts[:-1]])):
+        yield Abridged(
+            f"Some rows score far fewer assets than the row before ({some(dates)}), so the book "
+            "moved into those few. To hold through such a row, drop it.",
+            dates,
+        )
 
 
 def look_ahead(record: Record, plan: Plan, market: Market) -> str:

@@ -9,7 +9,7 @@ from pydantic import BeforeValidator, Field
 
 from lagwise.core.arrays import Floats
 from lagwise.core.errors import DataError
-from lagwise.core.frames import numbers_in
+from lagwise.core.frames import as_pandas, numbers_in
 from lagwise.core.options import Options, Whole
 from lagwise.data.market import Market
 from lagwise.structure.scaling import delta_threshold, shuffled_deltas
@@ -87,7 +87,7 @@ def hurst(
 def _as_frame(returns: object) -> pd.DataFrame:
     if isinstance(returns, Market):
         return returns.returns
-    if not isinstance(returns, pd.DataFrame | pd.Series):
+    if not isinstance(returns := as_pandas(returns), pd.DataFrame | pd.Series):
         raise DataError(
             f"returns is a {type(returns).__name__}; it must be a DataFrame with a column per "
             "asset, a Series or a Market."

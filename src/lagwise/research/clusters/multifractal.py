@@ -16,6 +16,7 @@ from lagwise.core.hierarchy import hierarchy
 from lagwise.core.options import Options, Whole
 from lagwise.core.protocols import Clusterer
 from lagwise.core.results.multifractal import Multifractality
+from lagwise.core.signatures import takes
 from lagwise.core.threads import single_threaded
 from lagwise.core.window import Window
 from lagwise.data.market import Market
@@ -80,6 +81,7 @@ class MultifractalStudy(Glanceable, Multifractality):
         return Glance(f"Multifractality of {self.name}", self.verdict, figures)
 
 
+@takes(MultifractalOptions)
 def multifractal(
     returns: pd.DataFrame | Market,
     /,
@@ -97,7 +99,6 @@ def multifractal(
         clusterer: a registered name, a table of its options with a `name`, or an instance.
         sectors: a file, mapping or Series that gives each asset's sector.
         progress: called with the clusterings done, and their total.
-        options: the fields of `MultifractalOptions`.
     """
     chosen = default_registry().make(MultifractalOptions, {"clusterer": clusterer} | options)
     market = market_of(returns)

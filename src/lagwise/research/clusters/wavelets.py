@@ -11,8 +11,10 @@ from pydantic import Field
 from lagwise.core.errors import DataError, OptionError, suggest
 from lagwise.core.options import Options
 from lagwise.core.scale import Boundary, Level, Scale
+from lagwise.core.signatures import takes
 from lagwise.data.market import Market
 from lagwise.plugins.registry import default_registry
+from lagwise.reports.glance import Glance, Glanceable
 from lagwise.research.sample import Sample, sample_of
 from lagwise.structure.estimate import upper
 from lagwise.structure.wavelet_moments import INDEX, Given, conditioning, names_in
@@ -22,7 +24,7 @@ _STATISTICS = ("covariance", "correlation", "partial")
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Multiscale(Mapping[int, ScaleStatistics]):
+class Multiscale(Mapping[int, ScaleStatistics], Glanceable):
     """The statistics of each wavelet level, by level. Each is computed on first use."""
 
     by_level: Mapping[int, ScaleStatistics]
@@ -37,8 +39,15 @@ class Multiscale(Mapping[int, ScaleStatistics]):
     def __len__(self) -> int:
         return len(self.by_level)
 
-    def __repr__(self) -> str:
-        return f"Multiscale(levels {', '.join(map(str, self))})"
+    def _glance(self) -> Glance:
+        """Only what is known already, since the statistics take time."""
+        assets = len(next(iter(self.values())).assets)
+        levels = {
+            f"Level {level}": f"periods of {2**level} to {2 ** (level + 1)} bars, "
+            f"{found.scale.count(len(found.returns)):,} coefficients"
+            for level, found in self.items()
+        }
+        return Glance(f"Multiscale: {assets:,} assets", "See `summary` for correlations.", levels)
 
     @property
     def variance(self) -> pd.DataFrame:
@@ -120,6 +129,7 @@ class Wavelets(Options):
         return [Scale(level, self.wavelet, self.boundary) for level in sorted(levels)]
 
 
+@takes(Wavelets)
 def wavelets(
     returns: pd.DataFrame | Market,
     given: str | Iterable[str] | None = INDEX,

@@ -59,7 +59,8 @@ class Orders(Glanceable):
         figures = {str(name): _ticket(row) for name, row in trades.head(MOST_SHOWN).iterrows()}
         title = f"Orders: {len(trades):,} to send"
         title += f", of which these are the largest {MOST_SHOWN}" * (len(trades) > MOST_SHOWN)
-        return Glance(title, " ".join([self.timing, *self.warnings]), figures)
+        more = [f"See `warnings` for {len(self.warnings) - 2} more."] * (len(self.warnings) > 2)
+        return Glance(title, " ".join([self.timing, *self.warnings[:2], *more]), figures)
 
 
 @takes(Runner)
@@ -100,7 +101,7 @@ def orders(
         for what, given in {"holdings": holdings, "pending": pending}.items()
     )
     last, sizing, execution = LastClose(plan, market, runner), plan.sizing, plan.execution
-    warnings = [*staleness(market.times, now), *_findings(market), *_remarks(last)]
+    warnings = [*staleness(market.times, now), *_findings(market, True), *_remarks(last)]
     usual = max(1.0, last.target.abs().sum(), last.held.abs().sum())
     for stated in filter(None, (own, sent)):
         warnings += stated.doubts(usual, sizing.max_leverage, market.columns)
@@ -131,6 +132,7 @@ def orders(
     priced = pd.Series(market.priced[-1], market.columns).reindex(table.index, fill_value=True)
     if len(waiting := table.index[~priced & (table["trade"] != 0)]):
         warnings.append(f"No price on the last bar, so check before trading: {some(waiting)}.")
+    warnings += _findings(market, False)
     unpriced = pd.Series(dtype=float) if own is None else own.unpriced
     timing = market.times[-1], execution.delay, execution.fill
     return Orders(*timing, table, unpriced.rename("shares"), tuple(warnings))
@@ -166,12 +168,12 @@ def _last_prices(market: Market) -> "pd.Series[float] | None":
     return last.where((last > 0) & (market.status[-1] != UNLISTED))
 
 
-def _findings(market: Market) -> Iterator[str]:
-    """Those of the last bars first. Who survived bears on a backtest, and not on an order."""
-    for fault in sorted(findings(market), key=lambda fault: not fault.recent):
-        if fault.recent:
+def _findings(market: Market, recent: bool) -> Iterator[str]:
+    """Those in the last bars, or the others. Who survived bears on a backtest, not on an order."""
+    for fault in findings(market):
+        if recent and fault.recent:
             yield f"Data, in the last bars: {fault} Check before you trade."
-        elif not fault.minor and fault.kind != "survivors":
+        elif not (recent or fault.recent or fault.minor or fault.kind == "survivors"):
             yield f"Data: {fault}"
 
 
