@@ -114,7 +114,7 @@ class Bars:
 
     @classmethod
     def of(cls, bar: Bar) -> Self:
-        given = vars(bar) | {"hidden": bar.hidden or None}
+        given: dict[str, Any] = vars(bar) | {"hidden": bar.hidden or None}
         arrays = {n: given[n][None] for n in ("returns", *FIELDS) if given[n] is not None}
         arrays.setdefault("priced", ~np.isnan(arrays["returns"]))
         for name, dtype in (("hidden", bool), ("periods_per_year", float), ("risk_free", float)):

@@ -35,7 +35,7 @@ def _as_parts(given: Any) -> Any:
     def part(one: Any) -> Any:
         if isinstance(one, Plan):
             return Part(one.strategy, one.sizing)
-        return Part(one) if isinstance(one, Strategy | str) else one
+        return one if isinstance(one, Part | Mapping) else Part(one)
 
     return {name: part(one) for name, one in given.items()} if isinstance(given, Mapping) else given
 

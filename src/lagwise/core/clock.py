@@ -80,7 +80,8 @@ class Moments(NamedTuple):
 
 def days_between(times: pd.DatetimeIndex) -> Floats:
     """From each time to the next."""
-    return np.diff(times.to_numpy("datetime64[us]").view(np.int64)) / DAY
+    instants: Ints = times.to_numpy("datetime64[us]").view(np.int64)
+    return np.asarray(np.diff(instants) / DAY, float)
 
 
 def bar_length(times: pd.DatetimeIndex) -> pd.Timedelta:

@@ -62,7 +62,8 @@ class Past:
         usable, indexed = map(np.concatenate, zip(*found, strict=True))
         if shape.excess and self.index_name is not None:
             usable &= indexed[:, None]
-        return usable & self.choosable[bars]
+        usable &= self.choosable[bars]
+        return usable
 
     def returns(self, shape: Shape, first: int, stop: int, layer: int = 0) -> Floats:
         """Rows as a study sees them, of every slot. Those before the history began are zero."""
@@ -162,7 +163,7 @@ class Intake(NamedTuple):
     intraday: Bools
     instants: Ints
     names: tuple[str, ...]
-    index: int
+    index_slot: int
     index_name: str | None
 
 
@@ -197,8 +198,8 @@ class History:
         entered = ends > np.concatenate([[before], ends[:-1]])
         return Past(
             *(self._rows, self._kinds, ends, entered, self._dropped),
-            choosable(block.status, block.members, block.index),
-            *(block.names, block.index, block.index_name),
+            choosable(block.status, block.members, block.index_slot),
+            *(block.names, block.index_slot, block.index_name),
         )
 
     def _move(self, bars: int, slots: int) -> None:

@@ -110,7 +110,8 @@ def canonical_order(returns: Floats) -> Ints:
 
 def key_weights(bars: int) -> Floats:
     """Cosines of whole numbers have no rational relation, so only equal series share a key."""
-    return np.cos(np.arange(1.0, bars + 1))
+    weights: Floats = np.cos(np.arange(1.0, bars + 1))
+    return weights
 
 
 def _not_finite(asset: str, when: object, value: float) -> str:

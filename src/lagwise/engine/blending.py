@@ -83,8 +83,7 @@ class BlendDesk:
             self._samples = samples[-1:]
             warm: Bools = np.all(samples.T.reshape(gross.shape) >= RISK_WARMUP, axis=0)
             shares = shares / np.where(warm, np.sqrt(variances.T.reshape(gross.shape)), 1.0)
-        total: Floats = sum(shares[1:], shares[0])
-        return shares / total
+        return np.asarray(shares / sum(shares[1:], shares[0]))
 
     def _attributed(self, parts: list[Outcome], gross: Floats, shares: Floats) -> dict[str, Floats]:
         """Each part's return on paper, times its share and the scale at which the account held."""

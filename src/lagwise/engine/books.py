@@ -79,16 +79,27 @@ class Books:
         self._risk = RiskModel(sizing.vol_target) if plan.optimises else None
         scaled_to = 0.0 if plan.optimises else sizing.vol_target or 0.0
         self.policy = Policy(
-            *(sizing.hold, scaled_to, 1 - 2 / (sizing.vol_span + 1)),
-            *(sizing.vol_floor, sizing.vol_warmup, sizing.max_leverage, sizing.no_trade_band),
-            *(sizing.max_weight or np.inf, plan.execution.fill == "open", sizing.long_only),
+            hold=sizing.hold,
+            vol_target=scaled_to,
+            decay=1 - 2 / (sizing.vol_span + 1),
+            vol_floor=sizing.vol_floor,
+            vol_warmup=sizing.vol_warmup,
+            max_leverage=sizing.max_leverage,
+            band=sizing.no_trade_band,
+            max_weight=sizing.max_weight or np.inf,
+            at_open=plan.execution.fill == "open",
+            long_only=sizing.long_only,
         )
         terms = [(b.delay, BASIS_POINT * b.cost_bps, b.capital, b.participation) for b in self.all]
         count, ring = len(self.all), max(1, *(book.delay for book in self.all))
         rows = layout.QUEUE + ring + (sizing.hold if sizing.hold > 1 else 0)
         self.state = State(
-            *(np.zeros((count, rows, 0)), np.array(terms, float), np.zeros((count, 7))),
-            *(np.zeros((count, len(ACCOUNTS))), np.zeros((count, ring), bool), NOTHING),
+            weights=np.zeros((count, rows, 0)),
+            terms=np.array(terms, float),
+            memory=np.zeros((count, layout.DONE + 1)),
+            accounts=np.zeros((count, len(ACCOUNTS))),
+            due=np.zeros((count, ring), bool),
+            scratch=NOTHING,
         )
         self.state.accounts[:, EQUITY] = 1.0
         self.state.memory[:, layout.AGE] = np.inf
@@ -117,21 +128,37 @@ class Books:
             state.weights[:, layout.QUEUE + state.due.shape[1] :, block.ended] = 0.0
         state.memory[:, layout.DONE] = 0.0
         self.costs = costs = self._model.of(block)
-        paused = paused_bars(costs.status)
+        gaps, rests = block.legs if self.policy.at_open else (NOTHING, NOTHING)
+        loadings, groups = self._neutrality.of(block)
         self.moves = Moves(
-            *(block.first, block.moves, *(block.legs if self.policy.at_open else (NOTHING,) * 2)),
-            *(costs.status, paused, len(block.ended) > 0, block.pace, block.stretch, costs.rates),
-            *(*self._neutrality.of(block), block.index),
+            first=block.first,
+            returns=block.moves,
+            gaps=gaps,
+            rests=rests,
+            status=costs.status,
+            paused=paused_bars(costs.status),
+            ended=len(block.ended) > 0,
+            pace=block.pace,
+            stretch=block.stretch,
+            rates=costs.rates,
+            loadings=loadings,
+            groups=groups,
+            index_slot=block.index,
         )
         if self._risk is not None:
             self.outlook = self._risk.outlook(block.returns, costs.usual[1:])
         detailed = self._detailed or costs.no_volume is not None or costs.no_spread is not None
         followed = len(self.all) * self._is_part
         self.report = Report(
-            *np.empty((2, len(self.all), bars)),
-            *(np.empty((bars, len(ACCOUNTS))), np.empty((bars, slots))),
-            *(np.zeros((bars, 2), bool), self._pnl, np.zeros((4, bars * detailed, slots))),
-            *(np.zeros((followed, bars, slots)), np.zeros((followed, bars), bool)),
+            gross=np.empty((len(self.all), bars)),
+            net=np.empty((len(self.all), bars)),
+            accounts=np.empty((bars, len(ACCOUNTS))),
+            weights=np.empty((bars, slots)),
+            flags=np.zeros((bars, 2), bool),
+            pnl=self._pnl,
+            details=np.zeros((4, bars * detailed, slots)),
+            intents=np.zeros((followed, bars, slots)),
+            ordered=np.zeros((followed, bars), bool),
         )
 
     def run(

@@ -49,7 +49,9 @@ class MishapJournal:
             first += outcome.block.first
             self._bars[kind].append(first + np.flatnonzero(struck.any(axis=1)))
             for column in np.flatnonzero(struck.any(axis=0)).tolist() if assets else ():
-                self._assets[kind].setdefault(assets[column], first + struck[:, column].argmax())
+                self._assets[kind].setdefault(
+                    assets[column], first + int(struck[:, column].argmax())
+                )
 
     def summaries(self) -> tuple[str, ...]:
         by_kind = {kind: np.unique(np.concatenate(bars)) for kind, bars in self._bars.items()}

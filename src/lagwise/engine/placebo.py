@@ -33,9 +33,8 @@ class Shuffler:
         if (known := len(self._inside)) < capacity:
             if not known:
                 self._random = np.random.default_rng(self._seed)
-            self._inside, self._sources = (
-                widened(a, capacity) for a in (self._inside, self._sources)
-            )
+            self._inside = widened(self._inside, capacity)
+            self._sources = widened(self._sources, capacity)
             self._sources[:, known:] = np.arange(known, capacity)
         inside = np.zeros(capacity, bool)
         inside[slots] = True

@@ -107,9 +107,16 @@ class Block:
     def intake(self, opens: bool) -> Intake:
         hidden = self.bars.arrays.get("hidden")
         return Intake(
-            *(self.returns, self.legs[0] if opens else None, self.status, self.members),
-            np.zeros(len(self), bool) if hidden is None else hidden.copy(),
-            *(self.intraday, self.bars.moments.instants, self.names, self.index, self.bars.index),
+            returns=self.returns,
+            gaps=self.legs[0] if opens else None,
+            status=self.status,
+            members=self.members,
+            hidden=np.zeros(len(self), bool) if hidden is None else hidden.copy(),
+            intraday=self.intraday,
+            instants=self.bars.moments.instants,
+            names=self.names,
+            index_slot=self.index,
+            index_name=self.bars.index,
         )
 
 

@@ -4,6 +4,7 @@ An asset's place in every array of a run is its slot.
 """
 
 import numpy as np
+from numpy.typing import NDArray
 
 from lagwise.kernels.jit import Bools, Codes, Floats, Ints, kernel
 from lagwise.kernels.sums import size
@@ -107,7 +108,7 @@ def well_observed(kinds: Codes, ends: Ints, length: int, index: int) -> tuple[Bo
 
 
 @kernel
-def _tally(kinds: Codes, first: int, stop: int, sign: int, tally: Ints) -> None:
+def _tally(kinds: Codes, first: int, stop: int, sign: int, tally: NDArray[np.int32]) -> None:
     for row in range(first, stop):
         for slot in range(kinds.shape[1]):
             kind = kinds[row, slot]

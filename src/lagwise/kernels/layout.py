@@ -109,7 +109,7 @@ class Moves(NamedTuple):
     rates: Floats
     loadings: Floats
     groups: Ints
-    index: int
+    index_slot: int
 
 
 class Report(NamedTuple):

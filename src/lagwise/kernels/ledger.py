@@ -122,7 +122,7 @@ def _constrain(
 ) -> bool:
     """Cut the book in `scratch` to what can be traded and held. A hedge follows its positions."""
     final, changes, lower, upper = scratch[FINAL], scratch[CHANGES], scratch[LOWER], scratch[UPPER]
-    status, index, ratio = moves.status[leg, bar], moves.index, 0.0
+    status, index, ratio = moves.status[leg, bar], moves.index_slot, 0.0
     if index >= 0 and status[index] < UNLISTED:
         ratio = hedge_ratio(final, index) or hedge_ratio(held, index)
     all_wait = ratio > 0.0 and status[index] != PRICED

@@ -120,7 +120,7 @@ def _add(values: Floats, totals: Floats) -> None:
 def _limit(
     weights: Floats, most: float, long_only: bool, moves: Moves, bar: int, scratch: Floats
 ) -> None:
-    lower, upper, index = scratch[LOWER], scratch[UPPER], moves.index
+    lower, upper, index = scratch[LOWER], scratch[UPPER], moves.index_slot
     for slot in range(len(weights)):
         upper[slot] = np.inf if slot == index else most
         lower[slot] = 0.0 if long_only else -upper[slot]
@@ -132,7 +132,7 @@ def within(
     weights: Floats, lower: Floats, upper: Floats, ratio: float, moves: Moves, bar: int
 ) -> None:
     """Bring a book inside its bounds, with its hedge following, and then make it neutral."""
-    bound(weights, lower, upper, moves.index, ratio)
+    bound(weights, lower, upper, moves.index_slot, ratio)
     if len(moves.groups):
         loadings = moves.loadings[min(bar, len(moves.loadings) - 1)]
         neutralise(weights, lower, upper, loadings, moves.groups[min(bar, len(moves.groups) - 1)])

@@ -78,7 +78,8 @@ def weights_of(scores: Floats, quantile: float | None, long_only: bool) -> Float
         weights = centred_ranks(scores, np.argsort(scores, axis=1))
         weights = np.maximum(weights, 0.0) if long_only else weights
         gross = np.abs(weights).sum(axis=1, keepdims=True)  # exact, as ranks are halves
-        return np.divide(weights, gross, out=weights, where=gross > 0)
+        np.divide(weights, gross, out=weights, where=gross > 0)
+        return weights
     ordered = np.sort(scores, axis=1)
     top = baskets(scores, ordered, quantile, 1.0)
     return top if long_only else (top - baskets(scores, ordered, quantile, -1.0)) / 2

@@ -94,9 +94,12 @@ class Readings:
             return self._stacks[name][numbers]
 
         return Findings(
-            *([reading.answer for reading in own], [reading.slots for reading in own]),
-            *(latest - numbers.start, np.arange(rows.start, rows.stop) - self.at[latest]),
-            *(stacked, lambda bars: self.recent(rows, bars, depth), self._past.entered[rows]),
+            answers=[reading.answer for reading in own],
+            slots=[reading.slots for reading in own],
+            latest=latest - numbers.start,
+            ages=np.arange(rows.start, rows.stop) - self.at[latest],
+            stacked=stacked,
+            recent=lambda bars: self.recent(rows, bars, depth),
         )
 
     @cached_property

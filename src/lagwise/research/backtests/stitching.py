@@ -68,7 +68,7 @@ class _DrawSums:
 
     def __init__(self, turns: Turns, takeovers: Ints, points: int, draws: int, bars: int) -> None:
         self._training = np.stack([turns.starts, turns.ends + 1])
-        self._holding = np.minimum([takeovers + 1, [*(takeovers[1:] + 1), bars]], bars)
+        self._holding = np.minimum(np.stack([takeovers, np.append(takeovers[1:], bars)]) + 1, bars)
         self._edges = np.unique([0, *self._training.ravel(), *self._holding.ravel()])
         self._sums = np.zeros((4, points, draws, len(self._edges)))
         self._shuffled = np.zeros(points, bool)
