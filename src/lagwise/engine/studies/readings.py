@@ -100,6 +100,7 @@ class Readings:
             ages=np.arange(rows.start, rows.stop) - self.at[latest],
             stacked=stacked,
             recent=lambda bars: self.recent(rows, bars, depth),
+            fresh=self._past.entered[rows],
         )
 
     @cached_property
