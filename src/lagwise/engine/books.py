@@ -96,7 +96,7 @@ class Books:
         self.state = State(
             weights=np.zeros((count, rows, 0)),
             terms=np.array(terms, float),
-            memory=np.zeros((count, layout.DONE + 1)),
+            memory=np.zeros((count, layout.MEMORY)),
             accounts=np.zeros((count, len(ACCOUNTS))),
             due=np.zeros((count, ring), bool),
             scratch=NOTHING,

@@ -8,7 +8,7 @@ from lagwise.kernels.jit import Bools, Codes, Floats, Ints
 HELD, WANTED, UNSCALED, NEWER, QUEUE = range(5)
 # The columns of `State.terms`, and of `State.memory`.
 DELAY, FEE, CAPITAL, PARTICIPATION = range(4)
-INVESTED, AGE, SQUARES, WEIGHT, SAMPLES, DONE, FELT = range(7)
+INVESTED, AGE, SQUARES, WEIGHT, SAMPLES, DONE, FELT = range(MEMORY := 7)
 # The layers of `Report.details`, and the columns of `Report.flags`.
 PNL, TRADES, ORDERS, FILLED = range(4)
 ORDERED, CAPPED = range(2)
