@@ -127,7 +127,8 @@ class LeadLag(Answer):
         """With these scores, its labels and a histogram of its lags."""
         from lagwise.kernels.lag_counts import count_lags
 
-        counts = count_lags(self.matrix, self.measured_pairs()) if self.unit == "bars" else None
+        in_bars = self.unit == "bars"
+        counts = count_lags(self.matrix, self.labels, self.observed) if in_bars else None
         return Ranking(self.assets, scores, self.labels, counts)
 
 

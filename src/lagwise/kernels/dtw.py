@@ -1,7 +1,7 @@
 """Dynamic time warping of many pairs of series at once.
 
 One pair's recurrence is serial, but pairs are independent. Series are seated in blocks of eight,
-and a tile, which is four series against a block, is warped as one with a pair in each lane.
+and a tile, which is four series against a block, is warped a strip at a time, a pair in each lane.
 
 Cell (a, b) matches bar a of the earlier column with bar b of the later one. Only one row of cells
 is kept, indexed by `slot = b - a + band`, so a slot is also a lag. A band is at most `bars - 1`.
@@ -14,26 +14,42 @@ from numpy.typing import NDArray
 
 from lagwise.kernels.jit import Floats, Ints, kernel, kernel_with
 from lagwise.kernels.lanes import (
+    COLUMN_OF_BIT,
     COLUMNS,
     LANES,
     ROWS,
+    STRIP,
     every,
     load,
     load_columns,
     load_rows,
+    load_strip,
+    multiply_add,
     sqrt,
     store,
+    store_less,
+    strip_of,
     where,
 )
 
 Bits = NDArray[np.uint32]  # a bit per lane
+Bytes = NDArray[np.uint8]
 Counts = NDArray[np.int32]
 
 EMPTY = -1
 CACHE_LINE = 64
+STRIP_ROWS = STRIP // COLUMNS
+
+# a + b is found as a * ONE + b, which rounds alike. That moves it from the adders, which also take
+# the minima, to the multipliers. It is passed as an argument, or the compiler would move it back.
+ONE = 1.0
+
+# glibc gives memory back to the system once twice the largest block yet freed lies unused. Without
+# this block, each window's two matrices would be, and paging them in again adds half to its time.
+np.empty(2**24, np.uint8)
 
 # Python never calls these, and wrappers for it would take longer to compile than they do.
-_helper = kernel_with(no_cpython_wrapper=True, no_cfunc_wrapper=True, forceinline=True)
+_helper = kernel_with(no_cpython_wrapper=True, forceinline=True)
 
 
 class PathLags(NamedTuple):
@@ -53,9 +69,9 @@ def cells(bars: int, band: int) -> int:
 def distances(returns: Floats, band: int) -> Floats:
     """The DTW distance between every two columns of (bars, assets)."""
     n = returns.shape[1]
-    seats, tiles, series = _seat(returns, np.zeros(n, np.int64))
+    _, tiles, series = _seat(returns, np.zeros(n, np.int64))
     out = np.empty((n, n))
-    _distances(series, seats, tiles, len(returns), band, out)
+    _distances(series, tiles, len(returns), band, ONE, out)
     return out
 
 
@@ -64,7 +80,7 @@ def path_lags(returns: Floats, labels: Ints, band: int) -> PathLags:
     seats, tiles, series = _seat(returns, labels.copy())
     modes, medians = np.empty((2, len(tiles) * LANES), np.int32)
     turns = np.empty(2 * cells(len(returns), band), np.uint32)
-    _path_lags(series, tiles, len(returns), band, turns, modes, medians)
+    _path_lags(series, tiles, len(returns), band, ONE, turns, modes, medians)
     return PathLags(seats, tiles, modes, medians)
 
 
@@ -122,97 +138,116 @@ def _start(seat: int, bars: int) -> int:
 
 @_helper
 def _warp(
-    series: Floats, first: int, second: int, bars: int, band: int, row: Floats, turns: Bits | None
+    series: Floats,
+    first: int,
+    second: int,
+    bars: int,
+    band: int,
+    one: float,
+    row: Floats,
+    turns: Bytes | None,
 ) -> Any:
-    """A tile's least total costs, by D(a, b) = (x_a - y_b)^2 + min(corner, above, left).
+    """A strip's least total costs, by D(a, b) = (x_a - y_b)^2 + min(corner, above, left).
 
-    `turns` takes two entries per cell: the lanes where `above` beats `corner`, and those where
-    `left` beats both. So a tie goes to the diagonal, and then to a step in the earlier column.
+    `row[slot + 1]` holds min(corner, above), which the row before leaves ready, so that only
+    `left` need stay in registers.
+
+    `turns` takes two words per cell: the lanes where `left` beats both others, and those where
+    the cell beats `left`, which for the cell below means that `above` beats `corner`. So a tie
+    goes to the diagonal, and then to a step in the earlier column.
     """
     xs, ys = _start(first, bars), _start(second, bars)
-    cost = never = every(np.inf)
-    for slot in range(band + 1, 2 * band + 2):  # the row above the first
-        store(row, slot * LANES, never)
-    turn = np.uint64(0)
+    cost = never = strip_of(np.inf)
+    store(row, (band + 1) * STRIP, strip_of(0.0))
+    for slot in range(band + 2, 2 * band + 2):
+        store(row, slot * STRIP, never)
+    turn = first % ROWS  # a word has a byte per row of the tile
     for a in range(bars):
         x = load_rows(series, xs + a * COLUMNS)
         begin, end = max(a - band, 0), min(a + band + 1, bars)
-        cost = corner = never
-        if a == 0:
-            corner = every(0.0)
-        elif a > band:
-            corner = load(row, 0)
-        for b in range(begin, end):
-            at = (b - a + band) * LANES
-            left, above = cost, load(row, at + LANES)
-            climbs = above < corner
-            least = where(climbs, above, corner)
-            slides = left < least
-            gap = x - load_columns(series, ys + b * COLUMNS)
-            cost = gap * gap + where(slides, left, least)
+        at = (begin - a + band) * STRIP
+        gap = x - load_columns(series, ys + begin * COLUMNS)
+        cost = gap * gap + load_strip(row, at + STRIP)  # the first cell has none on its left
+        if at:
             store(row, at, cost)
-            corner = above
+        if turns is not None:
+            for r in range(STRIP_ROWS):
+                turns[np.uint64(turn + r)], turns[np.uint64(turn + ROWS + r)] = 0, 255
+            turn += 2 * ROWS
+        for b in range(begin + 1, end):
+            at += STRIP
+            left, upper = cost, load_strip(row, at + STRIP)
+            gap = x - load_columns(series, ys + b * COLUMNS)
+            cost = multiply_add(gap * gap, strip_of(one), where(left < upper, left, upper))
+            store(row, at, where(cost < left, cost, left))
             if turns is not None:
-                turns[turn], turns[turn + np.uint64(1)] = climbs, slides
-                turn += np.uint64(2)
+                store_less(turns, turn, left, upper)
+                store_less(turns, turn + ROWS, cost, left)
+                turn += 2 * ROWS
+        store(row, at + STRIP, cost)
     return cost
 
 
 @kernel
-def _distances(series: Floats, seats: Ints, tiles: Ints, bars: int, band: int, out: Floats) -> None:
-    n = len(out)
-    row, found = _aligned((2 * band + 2) * LANES), _aligned(LANES)
+def _distances(series: Floats, tiles: Ints, bars: int, band: int, one: float, out: Floats) -> None:
+    n = np.uint64(len(out))
+    row, found = _aligned((2 * band + 2) * STRIP), _aligned(STRIP)
     for tile in range(len(tiles)):
-        first, second = tiles[tile, 0], tiles[tile, 1]
-        store(found, 0, sqrt(_warp(series, first, second, bars, band, row, None)))
-        top, left = np.uint64(first), np.uint64(second)
-        for r in range(np.uint64(min(ROWS, n - first))):
-            for c in range(np.uint64(min(COLUMNS, n - second))):
-                out[top + r, left + c] = found[r * np.uint64(COLUMNS) + c]
-    out[n - 1, n - 1] = 0.0
-    for i in range(np.uint64(n)):  # afterwards, as scattered reads cost less than scattered writes
-        for j in range(i):
-            out[i, j] = out[j, i]
+        second = tiles[tile, 1]
+        for first in range(tiles[tile, 0], tiles[tile, 0] + ROWS, STRIP_ROWS):
+            store(found, 0, sqrt(_warp(series, first, second, bars, band, one, row, None)))
+            for lane in range(STRIP):
+                i, j = np.uint64(first + lane // COLUMNS), np.uint64(second + lane % COLUMNS)
+                if i < n and j < n:
+                    out[i, j] = out[j, i] = found[lane]
+    out[-1, -1] = 0.0
 
 
 @kernel
 def _path_lags(
-    series: Floats, tiles: Ints, bars: int, band: int, turns: Bits, modes: Counts, medians: Counts
+    series: Floats,
+    tiles: Ints,
+    bars: int,
+    band: int,
+    one: float,
+    turns: Bits,
+    modes: Counts,
+    medians: Counts,
 ) -> None:
-    row = _aligned((2 * band + 2) * LANES)
+    row = _aligned((2 * band + 2) * STRIP)
     counts = _aligned((2 * band + 1) * LANES // 2).view(np.int32)
-    arriving = np.empty(2 * band + 2, np.uint32)
+    rising, turn_bytes = np.empty(bars + 1, np.uint32), turns.view(np.uint8)
     for tile in range(len(tiles)):
-        _warp(series, tiles[tile, 0], tiles[tile, 1], bars, band, row, turns)
-        _count_offsets(turns, bars, band, arriving, counts)
+        for first in range(tiles[tile, 0], tiles[tile, 0] + ROWS, STRIP_ROWS):
+            _warp(series, first, tiles[tile, 1], bars, band, one, row, turn_bytes)
+        _count_offsets(turns, bars, band, rising, counts)
         store(modes, tile * LANES, _mode(counts, band))
         store(medians, tile * LANES, _median(counts, band))
 
 
 @_helper
-def _count_offsets(turns: Bits, bars: int, band: int, arriving: Bits, counts: Counts) -> None:
+def _count_offsets(turns: Bits, bars: int, band: int, rising: Bits, counts: Counts) -> None:
     """Walk all of a tile's paths back at once, and count each one's cells by slot.
 
-    `arriving[slot]` holds the lanes whose path enters that cell from the row below.
+    `rising[b]` holds the lanes whose path leaves the row below at bar b, straight up or by the
+    corner. `carried` holds those that go on to the cell on the left.
     """
     for slot in range(2 * band + 1):
         store(counts, slot * LANES, every(0))
-        arriving[slot] = 0
-    arriving[band] = 2**LANES - 1
+    for b in range(bars):
+        rising[b] = 0
+    rising[bars] = 2**LANES - 1
     turn = np.uint64(len(turns))
     for a in range(bars - 1, -1, -1):
-        begin, end = max(band - a, 0), min(bars - a, band + 1) + band
-        sliding = straight = np.uint64(0)
-        for slot in range(end - 1, begin - 1, -1):
+        begin, end = max(a - band, 0), min(a + band + 1, bars)
+        carried, rising[end] = np.uint64(rising[end]), 0
+        for b in range(end - 1, begin - 1, -1):
             turn -= np.uint64(2)
-            climbs, slides = turns[turn], turns[turn + np.uint64(1)]
-            here = arriving[np.uint64(slot)] | sliding
-            count = load(counts, slot * LANES)
-            store(counts, slot * LANES, where(here, count + every(1), count))
-            sliding, leaving = here & slides, here & ~slides
-            arriving[np.uint64(slot + 1)] = straight | leaving & climbs
-            straight = leaving & ~climbs
-        arriving[begin] = straight
+            slides, falls, below = turns[turn], turns[turn + np.uint64(1)], rising[np.uint64(b)]
+            here, at = carried | below & falls, (b - a + band) * LANES
+            count = load(counts, at)
+            store(counts, at, where(here, count + every(1), count))
+            carried, rising[np.uint64(b)] = here & slides | below & ~falls, here & ~slides
 
 
 @_helper
@@ -249,7 +284,8 @@ def _spread(halves: Counts, seats: Ints, tiles: Ints, out: Floats) -> None:
             out[i, j] = 0.0
     for tile in range(len(tiles)):
         for lane in range(LANES):
-            i, j = seats[tiles[tile, 0] + lane // COLUMNS], seats[tiles[tile, 1] + lane % COLUMNS]
+            i = seats[tiles[tile, 0] + lane // COLUMNS]
+            j = seats[tiles[tile, 1] + COLUMN_OF_BIT[lane % COLUMNS]]
             if EMPTY < i < j:
                 half = halves[tile * LANES + lane]
                 out[i, j], out[j, i] = 0.5 * half, 0.5 * -half

@@ -12,6 +12,14 @@ import numpy as np
 from numba.core import event
 from numpy.typing import NDArray
 
+from lagwise.core.errors import LagwiseError
+
+if numba.config.DISABLE_JIT:  # type: ignore[attr-defined]
+    raise LagwiseError(
+        "NUMBA_DISABLE_JIT is set, but lagwise's loops use vector instructions, which exist only "
+        "in compiled code. Unset it. To debug a function of your own, call its `.py_func`."
+    )
+
 Floats = NDArray[np.float64]
 Ints = NDArray[np.int64]
 Bools = NDArray[np.bool_]
@@ -22,7 +30,7 @@ F = TypeVar("F", bound=Callable[..., Any])
 
 def kernel_with(**options: Any) -> Callable[[F], F]:
     """Compile on first call, keep the machine code on disk, and run without the GIL."""
-    settings = {"nogil": True, "error_model": "numpy"} | options
+    settings = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True} | options
 
     def compiled(function: F) -> F:
         try:

@@ -7,6 +7,8 @@ CPU. Every operation rounds as the scalar one does, so all CPUs give the same bi
 Lanes add, subtract and multiply. A comparison gives an integer with a bit per lane. Positions
 count from the start of a contiguous array and are not checked.
 
+A strip is as many whole rows of lanes as a recurrence can keep in this CPU's registers.
+
 numba does not recompile a cached kernel when this file changes: add operations, never alter one.
 """
 
@@ -15,28 +17,34 @@ from collections.abc import Callable
 from typing import Any
 
 from llvmlite import ir
-from numba import extending, types
-from numba.core import cgutils
+from numba import config, extending, types
+from numba.core import cgutils, codegen
 
 ROWS, COLUMNS = 4, 8  # lane `r * COLUMNS + c` pairs the r-th of four series with the c-th of eight
 LANES = ROWS * COLUMNS
+
+_FEATURES = codegen.get_host_cpu_features() if config.CPU_FEATURES is None else config.CPU_FEATURES
+STRIP = LANES if "+avx512f" in _FEATURES else LANES // 2
+
+# `store_less` gives bit k of each byte to this column: the order in which x86 packs them for free.
+COLUMN_OF_BIT = (0, 1, 4, 5, 2, 3, 6, 7)
 
 _INDEX = ir.IntType(32)
 _intrinsic: Callable[[Callable[..., Any]], Callable[..., Any]] = extending.intrinsic
 
 
 class Lanes(types.Type):  # type: ignore[misc]
-    """The numba type of `LANES` numbers of one kind."""
+    """The numba type of `count` numbers of one kind."""
 
-    def __init__(self, dtype: Any) -> None:
-        self.dtype = dtype
-        super().__init__(f"Lanes({dtype})")
+    def __init__(self, dtype: Any, count: int) -> None:
+        self.dtype, self.count = dtype, count
+        super().__init__(f"Lanes({dtype}, {count})")
 
 
 class _Model(extending.models.PrimitiveModel):  # type: ignore[misc]
     def __init__(self, manager: Any, lanes: Lanes) -> None:
         element = manager.lookup(lanes.dtype).get_value_type()
-        super().__init__(manager, lanes, ir.VectorType(element, LANES))
+        super().__init__(manager, lanes, ir.VectorType(element, lanes.count))
 
 
 extending.register_model(Lanes)(_Model)
@@ -50,7 +58,14 @@ def _address(context: Any, builder: Any, signature: Any, arguments: Any, count: 
 
 
 def _shuffle(builder: Any, vector: Any, picks: list[int]) -> Any:
-    return builder.shuffle_vector(vector, vector, ir.VectorType(_INDEX, LANES)(picks))
+    return builder.shuffle_vector(vector, vector, ir.VectorType(_INDEX, len(picks))(picks))
+
+
+def _call(builder: Any, name: str, arguments: Any) -> Any:
+    """One of LLVM's own functions, on lanes of float64."""
+    lanes = arguments[0].type
+    kind, name = ir.FunctionType(lanes, [lanes] * len(arguments)), f"llvm.{name}.v{lanes.count}f64"
+    return builder.call(cgutils.get_or_insert_function(builder.module, kind, name), arguments)
 
 
 def _loader(picks: list[int]) -> Callable[..., Any]:
@@ -61,38 +76,66 @@ def _loader(picks: list[int]) -> Callable[..., Any]:
             address = _address(context, builder, signature, arguments, max(picks) + 1)
             return _shuffle(builder, builder.load(address, align=1), picks)
 
-        return Lanes(array.dtype)(array, types.intp), emit
+        return Lanes(array.dtype, len(picks))(array, types.intp), emit
 
     return _intrinsic(load)
 
 
 load = _loader(list(range(LANES)))
-load_rows = _loader([lane // COLUMNS for lane in range(LANES)])
-load_columns = _loader([lane % COLUMNS for lane in range(LANES)])
+load_strip = _loader(list(range(STRIP)))
+load_rows = _loader([lane // COLUMNS for lane in range(STRIP)])
+load_columns = _loader([lane % COLUMNS for lane in range(STRIP)])
 
 
 @_intrinsic
 def store(_: Any, array: Any, at: Any, lanes: Any) -> Any:
-    """Write the lanes to `array[at : at + LANES]`."""
+    """Write the lanes to the array, from `at` on."""
 
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-        address = _address(context, builder, signature, arguments, LANES)
+        address = _address(context, builder, signature, arguments, lanes.count)
         builder.store(arguments[2], address, align=1)
 
-    return types.none(array, types.intp, Lanes(array.dtype)), emit
+    return types.none(array, types.intp, Lanes(array.dtype, lanes.count)), emit
 
 
 @_intrinsic
-def every(_: Any, number: Any) -> Any:
-    """The number in every lane: as float64, or as int32 if it is whole."""
-    dtype = types.float64 if isinstance(number, types.Float) else types.int32
+def store_less(_: Any, array: Any, at: Any, a: Any, b: Any) -> Any:
+    """Write `a < b` to an array of bytes, a byte per row of lanes. Neither may be negative.
 
-    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        single = ir.VectorType(arguments[0].type, 1)(None)
-        single = builder.insert_element(single, arguments[0], _INDEX(0))
-        return _shuffle(builder, single, [0] * LANES)
+    Such floats are ordered as their bits are, and integers are subtracted by units left idle.
+    """
 
-    return Lanes(dtype)(dtype), emit
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        bits = (builder.bitcast(x, ir.VectorType(ir.IntType(64), a.count)) for x in arguments[2:])
+        halves = builder.bitcast(builder.sub(*bits), ir.VectorType(_INDEX, 2 * a.count))
+        first = _address(context, builder, signature, arguments, 1)
+        for row in range(a.count // COLUMNS):
+            high = _shuffle(builder, halves, [2 * (row * COLUMNS + c) + 1 for c in COLUMN_OF_BIT])
+            signs = builder.icmp_signed("<", high, high.type(None))
+            builder.store(
+                builder.bitcast(signs, first.type.pointee), builder.gep(first, [_INDEX(row)])
+            )
+
+    return types.none(array, types.intp, a, a), emit
+
+
+def _repeater(count: int) -> Callable[..., Any]:
+    """`every(number)`, which puts it in each lane: as float64, or as int32 if it is whole."""
+
+    def every(_: Any, number: Any) -> Any:
+        dtype = types.float64 if isinstance(number, types.Float) else types.int32
+
+        def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+            single = ir.VectorType(arguments[0].type, 1)(None)
+            single = builder.insert_element(single, arguments[0], _INDEX(0))
+            return _shuffle(builder, single, [0] * count)
+
+        return Lanes(dtype, count)(dtype), emit
+
+    return _intrinsic(every)
+
+
+every, strip_of = _repeater(LANES), _repeater(STRIP)
 
 
 @_intrinsic
@@ -100,7 +143,8 @@ def where(_: Any, bits: Any, chosen: Any, other: Any) -> Any:
     """`chosen` in the lanes whose bit is set, and `other` in the rest."""
 
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        mask = builder.bitcast(arguments[0], ir.VectorType(ir.IntType(1), LANES))
+        used = builder.trunc(arguments[0], ir.IntType(chosen.count))
+        mask = builder.bitcast(used, ir.VectorType(ir.IntType(1), chosen.count))
         return builder.select(mask, *arguments[1:])
 
     return chosen(types.uint32, chosen, chosen), emit
@@ -109,13 +153,13 @@ def where(_: Any, bits: Any, chosen: Any, other: Any) -> Any:
 @_intrinsic
 def sqrt(_: Any, lanes: Any) -> Any:
     """The square root of each lane."""
+    return lanes(lanes), lambda _, builder, __, arguments: _call(builder, "sqrt", arguments)
 
-    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        kind = ir.FunctionType(arguments[0].type, [arguments[0].type])
-        root = cgutils.get_or_insert_function(builder.module, kind, f"llvm.sqrt.v{LANES}f64")
-        return builder.call(root, arguments)
 
-    return lanes(Lanes(types.float64)), emit
+@_intrinsic
+def multiply_add(_: Any, a: Any, b: Any, c: Any) -> Any:
+    """`a * b + c`, in one step if the CPU can. All CPUs agree only where the product is exact."""
+    return a(a, a, a), lambda _, builder, __, arguments: _call(builder, "fmuladd", arguments)
 
 
 def _define(symbol: Any, on_floats: Any, on_integers: Any, result: Any = None) -> None:
@@ -126,9 +170,10 @@ def _define(symbol: Any, on_floats: Any, on_integers: Any, result: Any = None) -
 
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         build = on_floats if signature.args[0].dtype == types.float64 else on_integers
-        return builder.bitcast(
-            build(builder, *arguments), context.get_value_type(signature.return_type)
-        )
+        found = build(builder, *arguments)
+        if result is None:
+            return found
+        return builder.zext(builder.bitcast(found, ir.IntType(found.type.count)), _INDEX)
 
     extending.type_callable(symbol)(lambda context: typer)
     extending.lower_builtin(symbol, Lanes, Lanes)(emit)

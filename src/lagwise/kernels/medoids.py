@@ -7,7 +7,7 @@ the block is swapped in. It ends as PAM does, when no single swap lowers the los
 
 import numpy as np
 
-from lagwise.kernels.jit import Floats, Ints, kernel
+from lagwise.kernels.jit import Floats, Ints, inner
 
 BLOCK = 64
 ROUNDING = 1e-12  # a swap must save this share of the loss, or rounding could undo it for ever
@@ -25,7 +25,7 @@ def k_medoids(distances: Floats, k: int) -> tuple[Ints, Ints]:
     return medoids, labels
 
 
-@kernel
+@inner
 def _swap_until_stable(
     distances: Floats, medoids: Ints, labels: Ints, nearest: Floats, changes: Floats
 ) -> None:
@@ -47,7 +47,7 @@ def _swap_until_stable(
                 d = distances[j, np.uint64(first) + lane]
                 changes[k, lane] += min(d - near, 0.0)
                 changes[own, lane] += max(min(d, second) - near, 0.0)
-        best, place, joining = -ROUNDING * loss, -1, -1
+        best, place, joining = -ROUNDING * loss, -1, medoids[0]
         for m in range(k):
             for c in range(width):
                 if changes[k, c] + changes[m, c] < best:
@@ -59,7 +59,7 @@ def _swap_until_stable(
             loss = _assign(distances, medoids, leaving, joining, labels, nearest)
 
 
-@kernel
+@inner
 def _assign(
     distances: Floats, medoids: Ints, left: int, joined: int, labels: Ints, nearest: Floats
 ) -> float:

@@ -110,7 +110,8 @@ class Detection(Glanceable):
 
     def _by_pair(self, values: NDArray[Any]) -> pd.DataFrame:
         places = np.argsort(self.order)
-        return pd.DataFrame(values[places][:, places], self.columns, self.columns, copy=False)
+        values = values.take(places, axis=0).take(places, axis=1, mode="clip")  # no index checks
+        return pd.DataFrame(values, self.columns, self.columns, copy=False)
 
 
 def detect(
