@@ -116,3 +116,14 @@ def test_orders_agree_in_every_format(command, scenario):
 
     table = command(*asked).stdout
     assert all(text in table for text in (*expected.index, "2000-07-28", "stale"))
+
+
+def test_the_table_of_orders_lists_trades_in_lots_from_an_empty_account(command):
+    Path("coins.csv").write_text("date,A,B\n2024-01-02,0.00123,50\n2024-01-03,0.00124,51\n")
+    Path("book.csv").write_text("date,A,B\n2024-01-03,0.5,0.001\n")
+    Path("held.csv").write_text("asset,weight\n")
+    asked = ("orders", "--data", "coins.csv", "--weights", "book.csv", "--capital", 1000)
+    shown = command(*asked, "--lot", 100, "--holdings", "held.csv").stdout
+    assert all(text in shown for text in ("0.00124", "403,200", "stay as they are: 1."))
+    assert "own book" not in shown
+    assert "own book" in command(*asked).stdout

@@ -1,11 +1,15 @@
 """`lagwise orders`: the next target weights and trades."""
 
+from collections.abc import Iterator
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from lagwise.cli import running, shared
+
+if TYPE_CHECKING:
+    from lagwise.research.orders.orders import Orders
 
 
 def orders(
@@ -46,14 +50,7 @@ def orders(
 
     date = stamp(found.time)
     if output is shared.Format.table:
-        fractions = found.table.columns.intersection(["target", "held", "pending", "trade"])
-        table = found.table.assign(**{name: 100 * found.table[name] for name in fractions})
-        table = table.rename(columns={name: f"{name} %" for name in fractions})
-        if lot is not None:
-            table["shares"] = table["shares"].map("{:,.12g}".format, na_action="ignore")
-        shared.say(text.table(table) if len(table) else "Nothing is held or wanted.")
-        hint = " For whole shares, add --lot 1." * (lot is None and "shares" in table)
-        shared.say(f"{found.timing} % is of equity.{hint}")
+        shared.say(*_in_words(found, rounded=lot is not None, own=holdings is not None))
     elif output is shared.Format.json:
         facts: dict[str, Any] = {"date": date, "delay": found.delay, "fill": found.fill}
         facts |= {"warnings": found.warnings, "unpriced": found.unpriced.to_dict()}
@@ -61,3 +58,34 @@ def orders(
     else:
         shared.emit(text.to_csv(found.table.assign(date=date)))
     shared.say(*found.warnings, style="yellow", aside=output is not shared.Format.table)
+
+
+def _in_words(found: "Orders", rounded: bool, own: bool) -> Iterator[Any]:
+    """The trades alone, since positions that stay would push them off the screen."""
+    from lagwise.reports import text
+
+    table = found.table[found.table["trade"] != 0].copy()
+    fractions = table.columns.intersection(["target", "held", "pending", "trade"])
+    table[fractions] *= 100
+    formats = {
+        "value": "{:,.0f}",
+        "price": "{:,.6g}",
+        "shares": "{:,.12g}" if rounded else "{:,.7g}",
+    }
+    if "value" in table and table["value"].abs().min() < 10:
+        formats["value"] = "{:,.6g}"
+    for name in table.columns.intersection(list(formats)):
+        table[name] = table[name].map(formats[name].format, na_action="ignore")
+    if len(table):
+        yield text.table(table.rename(columns={name: f"{name} %" for name in fractions}))
+    else:
+        yield "There is nothing to trade." if len(found.table) else "Nothing is held or wanted."
+    if staying := len(found.table) - len(table):
+        yield f"Positions that stay as they are: {staying:,}. --format csv lists them too."
+    hint = " For whole shares, add --lot 1." * (not rounded and "shares" in table)
+    yield f"{found.timing} % is of equity.{hint}"
+    if not own:
+        yield (
+            "Trades start from the plan's own book. Give yours with --holdings; if you hold "
+            "nothing yet, that file has only the line asset,weight."
+        )

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from copy import copy
 from dataclasses import KW_ONLY, dataclass, field
 from pathlib import Path
-from typing import Annotated, Any, ClassVar, Literal, Self
+from typing import Annotated, Any, ClassVar, Literal, Self, cast
 
 import numpy as np
 import pandas as pd
@@ -38,11 +38,12 @@ class Given(Options, BlockRule):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        frame, file = as_pandas(self.frame), self.file
+        frame: Any = as_pandas(self.frame)
+        file = self.file
         if isinstance(frame, str) and frame.startswith("<"):  # as a stored scenario describes one
             frame = None
         if isinstance(frame, str | os.PathLike):
-            frame, file = None, Path(frame)
+            file, frame = os.fspath(frame), None
         if (frame is None) == (file is None):
             raise OptionError(
                 f"Give the {self.noun}s once: as a frame, or as a file with --{self.noun}s FILE or "
@@ -63,14 +64,14 @@ class Given(Options, BlockRule):
         return suited
 
     def _table(self) -> pd.DataFrame:
-        table = self.file or self.frame
+        table: Any = self.file or self.frame
         if self.file or self.reading or _is_long(table):
             from lagwise.data.signals import read_signal
 
             table = read_signal(table, self.reading)
         if self.period and isinstance(getattr(table, "index", None), pd.DatetimeIndex):
             table = table.tz_localize(None).to_period(self.period[0].upper())
-        return table  # type: ignore[no-any-return]
+        return cast(pd.DataFrame, table)
 
 
 def _is_long(table: object) -> bool:

@@ -124,7 +124,8 @@ class Schedule:
             raise DataError(
                 f"The {what} have rows when the market has no bar: "
                 f"{some(map(stamp, self.times[strays]))}. Date each row on the close at which it "
-                'is decided, or name its period, with period="monthly" or frame.to_period("M").'
+                'is decided, or name its period, with frame.to_period("M") or period="monthly" '
+                "(--set strategy.period=monthly)."
             )
 
     def _counts(self, moments: Moments, intraday: Bools) -> Ints:

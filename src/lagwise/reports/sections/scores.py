@@ -44,8 +44,10 @@ def _by_horizon(ic: pd.DataFrame) -> Chart:
 def _by_quantile(means: pd.DataFrame) -> Chart:
     places = np.arange(len(means))
     traces = [
-        draw.bars(places, 1e4 * means[bars] / bars, counted(bars, "bar"), draw.colour(number))
-        for number, bars in enumerate(means.columns.tolist())
+        draw.bars(
+            places, 1e4 * means.iloc[:, number] / bars, counted(bars, "bar"), draw.colour(number)
+        )
+        for number, bars in enumerate(map(int, means.columns))
     ]
     x = draw.named_axis("Quantile, lowest scores first", list(means.index))
     layout = draw.layout(x, draw.axis("Basis points a bar"), barmode="group", showlegend=True)

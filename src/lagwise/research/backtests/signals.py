@@ -161,7 +161,8 @@ def _bars_of(record: Record, market: Market) -> range:
 
 def _levels(market: Market, at_open: bool) -> Floats:
     """What a holding is worth at each bar's close, or open. With no price it stays as it was."""
-    levels: Floats = np.cumprod(np.where(np.isnan(market.values), 1.0, 1 + market.values), axis=0)
+    growth: Floats = np.where(np.isnan(market.values), 1.0, 1 + market.values)
+    levels = growth.cumprod(axis=0)
     if at_open and market.open is not None and market.prices is not None:
         ratios = market.open / market.prices
         levels *= np.where(ratios > 0, ratios, 1.0)
