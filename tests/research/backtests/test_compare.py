@@ -181,3 +181,14 @@ def test_a_rate_that_varies_holds_from_the_bar_after_its_date(command, where):
 def test_rates_that_cannot_serve_are_refused(rates, message):
     with pytest.raises(lw.DataError, match=message):
         lw.tearsheet(dated(noise(0)), risk_free=rates)
+
+
+@pytest.mark.parametrize("blank", [[2], [3, 4]])
+def test_a_runs_beta_is_compounded_across_bars_on_which_its_book_has_no_price(blank):
+    prices = dated([100, 110, 99, 104, 98, 103, 101, 108])
+    frame = pd.DataFrame({"A": prices.drop(prices.index[blank]), "I": prices})
+    held = lw.strategies.GivenWeights(pd.DataFrame({"A": [1.0]}, prices.index[:1]))
+    plan = lw.Plan(held, execution=lw.Execution(delay=0, cost_bps=0))
+    result = lw.backtest(plan, lw.Market.from_prices(frame, index="I"))
+    assert result.metrics["beta"] == pytest.approx(1)
+    assert (1 + result.record.index["I"]).prod() == pytest.approx(1.08)

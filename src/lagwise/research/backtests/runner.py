@@ -274,8 +274,22 @@ def _in_market(recorder: Recorder, plan: Plan, market: Market, trouble: tuple[st
         frame = pd.DataFrame({"risk_free": rates}, market.times)
         record = replace(record, risk_free=frame.iloc[: recorder.bars])
     if (index := market.index_returns) is not None:
-        return replace(record, index=index.iloc[: len(record.ledger)].to_frame())
+        return replace(record, index=_in_step(index, record, market).to_frame())
     if any(study.excess for study in _suited(plan, market).studies):
         bare = "There is no index, so signals use raw returns and nothing is hedged."
         return replace(record, warnings=(bare, *record.warnings))
     return record
+
+
+def _in_step(index: "pd.Series[float]", record: Record, market: Market) -> "pd.Series[float]":
+    """While nothing held has a price, the index's moves wait for the book's."""
+    index, held = index.iloc[: len(record.ledger)], record.exposure.to_numpy()[:-2, 0] > 0
+    still = 1 + np.flatnonzero(held & (record.ledger["gross"].to_numpy()[1:-1] == 0))
+    still = still[~market.priced[still].all(axis=1)]
+    if not len(still):
+        return index
+    known = index.notna().to_numpy().copy()
+    known[still] = False
+    ends = np.flatnonzero(known)
+    moved = (1 + index).groupby(ends.searchsorted(np.arange(len(index)))).transform("prod") - 1
+    return moved.where(known)
