@@ -111,3 +111,17 @@ def test_too_few_assets_give_no_position_and_one_warning():
 def test_without_an_index_the_result_says_so():
     result = run(plans()["baskets"], lw.LaggedFactors(n_assets=6).market())
     assert "nothing is hedged" in result.warnings[0]
+
+
+@pytest.mark.parametrize(("freq", "limit"), [("h", 0.15), ("B", 0.15), ("W", 0.448), ("ME", 1.162)])
+def test_the_default_clip_suits_the_length_of_the_bars(freq, limit):
+    times = pd.date_range("2020-01-06", periods=30, freq=freq)
+    frame = pd.DataFrame(np.random.default_rng(0).normal(0, limit / 5, (30, 3)), times, list("ABC"))
+    frame.iloc[-3, 0] = 50.0
+    (rule,) = lw.strategies.LeadLagBaskets(PeakLag()).studies
+    study = replace(rule, method=None)
+    by_hand = [lw.Bar(time, frame.columns, row) for time, row in frame.iterrows()]
+    for bars in (lw.Market.from_returns(frame), by_hand):
+        window = findings(study, bars)[times[-1]].window
+        wanted = frame[list(window.assets)].tail(21).clip(upper=limit)
+        np.testing.assert_allclose(window.returns, wanted, rtol=2e-3)

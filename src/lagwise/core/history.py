@@ -2,11 +2,12 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import NamedTuple, Self
+from typing import Literal, NamedTuple, Self
 
 import numpy as np
 
 from lagwise.core.arrays import Bools, Codes, Floats, Ints, seal
+from lagwise.core.options import Positive
 from lagwise.core.window import Window, key_weights
 from lagwise.kernels.units import MISSING
 
@@ -15,13 +16,23 @@ ELIGIBILITY = (
     "needs the same 80%."
 )
 
+DAILY_CLIP = 0.15
+_LONG_PACE = 100  # bars a year; with fewer, a bar covers several days
+
+Clip = Positive | Literal["auto"] | None
+
+
+def outlier_limits(pace: Floats) -> Floats:
+    """The "auto" clip. Moves grow with the root of time, so the limit of a long bar does too."""
+    return np.where(pace < _LONG_PACE, (1 + DAILY_CLIP) ** np.sqrt(365 / pace) - 1, DAILY_CLIP)
+
 
 class Shape(NamedTuple):
     """All that tells one study's windows from another's, as in `Study`."""
 
     length: int
     excess: bool = False
-    clip: float | None = None
+    clip: Clip = None
     opens: bool = False
     early: int = 0  # the first window is this many bars short of `length`
 
@@ -33,6 +44,7 @@ class Past:
     Attributes:
         rows: shape (1 or 2, rows, slots): returns, then the gaps before the opens if they are kept.
         kinds: what is known of each return, as in `kernels.units`.
+        limits: by row, the "auto" clip.
         ends: for each bar of the block, the number of rows up to its close.
         entered: for each bar, whether it added a row.
         dropped: the rows before the first, which are no longer kept.
@@ -42,6 +54,7 @@ class Past:
 
     rows: Floats
     kinds: Codes
+    limits: Floats
     ends: Ints
     entered: Bools
     dropped: int
@@ -71,7 +84,8 @@ class Past:
 
         kept, index = slice(max(first, 0), stop), self.index if shape.excess else -1
         rows, clip = self.rows[layer, kept], shape.clip or np.inf
-        return transformed(rows, self.kinds[kept], index, clip, max(-first, 0))
+        limits = self.limits[kept] if clip == "auto" else np.full(len(rows), clip, float)
+        return transformed(rows, self.kinds[kept], index, limits, max(-first, 0))
 
     def windows(self, shape: Shape, bars: Ints) -> "Windows":
         """The windows that end at these bars, of which there is at least one."""
@@ -162,6 +176,7 @@ class Intake(NamedTuple):
     hidden: Bools
     intraday: Bools
     instants: Ints
+    pace: Floats
     names: tuple[str, ...]
     index_slot: int
     index_name: str | None
@@ -174,6 +189,7 @@ class History:
         self._depth, self._count, self._dropped = depth, 0, 0
         self._rows: Floats = np.zeros((1 + opens, 0, 0))
         self._kinds: Codes = np.zeros((0, 0), np.int8)
+        self._limits: Floats = np.zeros(0)
         self._carried: Floats = np.zeros(0)
         self._since = np.zeros(1, np.int64)
 
@@ -196,8 +212,9 @@ class History:
         )
         self._count = int(ends[-1]) if bars else before
         entered = ends > np.concatenate([[before], ends[:-1]])
+        self._limits[before : self._count] = outlier_limits(block.pace[entered])
         return Past(
-            *(self._rows, self._kinds, ends, entered, self._dropped),
+            *(self._rows, self._kinds, self._limits, ends, entered, self._dropped),
             choosable(block.status, block.members, block.index_slot),
             *(block.names, block.index_slot, block.index_name),
         )
@@ -208,6 +225,7 @@ class History:
         rows, kinds = np.zeros((len(self._rows), room, slots)), np.zeros((room, slots), np.int8)
         rows[:, :kept, :old] = self._rows[:, self._count - kept : self._count]
         kinds[:kept, :old] = self._kinds[self._count - kept : self._count]
+        self._limits = np.resize(self._limits[self._count - kept : self._count], room)
         self._carried = np.concatenate([self._carried, np.full(slots - old, np.nan)])
         self._dropped += self._count - kept
         self._rows, self._kinds, self._count = rows, kinds, kept

@@ -11,8 +11,8 @@ from lagwise.core.answers import Answer, Clustering, LeadLag, Ranking
 from lagwise.core.arrays import Floats
 from lagwise.core.clock import Schedule
 from lagwise.core.errors import DataError, LagwiseError, OptionError, PluginError
-from lagwise.core.history import Shape
-from lagwise.core.options import Options, Positive
+from lagwise.core.history import Clip, Shape
+from lagwise.core.options import Options
 from lagwise.core.protocols import Clusterer, Detector, Ranker
 from lagwise.core.threads import single_threaded
 from lagwise.core.window import Window
@@ -62,7 +62,8 @@ class Study(Options):
         length: bars in the window.
         every: bars between refreshes, or "weekly" or "monthly" (on a period's first bar).
         excess: subtract the index's return, where there is an index.
-        clip: the largest size of a return, after that subtraction.
+        clip: the largest size of a return, after that subtraction. "auto" is 0.15 for bars of up
+            to a day, 0.45 for weeks and 1.16 for months.
         opens: also give the window its `gaps`. The market must have opens.
         shortest: start once there are this many bars, and let the window grow to `length`.
     """
@@ -71,7 +72,7 @@ class Study(Options):
     length: Length
     every: Schedule = 1
     excess: bool = False
-    clip: Positive | None = None
+    clip: Clip = None
     opens: bool = False
     shortest: Length | None = None
 

@@ -185,8 +185,8 @@ class Market:
         members = None if self.members is None else self.members.copy()
         index = -1 if self.index is None else self.columns.index(self.index)
         arrays = self.values.copy(), None, self.status.copy(), members, hidden, intraday
-        instants = Moments.of(self.times).instants
-        return History(0).append(Intake(*arrays, instants, self.columns, index, self.index))
+        clock = self.bars.moments.instants, self.bars.arrays["periods_per_year"]
+        return History(0).append(Intake(*arrays, *clock, self.columns, index, self.index))
 
     @property
     def assets(self) -> tuple[str, ...]:

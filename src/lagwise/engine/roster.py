@@ -114,6 +114,7 @@ class Block:
             hidden=np.zeros(len(self), bool) if hidden is None else hidden.copy(),
             intraday=self.intraday,
             instants=self.bars.moments.instants,
+            pace=self.pace,
             names=self.names,
             index_slot=self.index,
             index_name=self.bars.index,

@@ -118,11 +118,11 @@ def _tally(kinds: Codes, first: int, stop: int, sign: int, tally: NDArray[np.int
 
 
 @kernel
-def transformed(rows: Floats, kinds: Codes, index: int, clip: float, padding: int) -> Floats:
-    """Less slot `index` unless it is -1, and clipped; after `padding` rows of zeros."""
+def transformed(rows: Floats, kinds: Codes, index: int, limits: Floats, padding: int) -> Floats:
+    """Less slot `index` unless it is -1, and clipped by row; after `padding` rows of zeros."""
     out = np.zeros((padding + len(rows), rows.shape[1]))
     for row in range(len(rows)):
-        base = rows[row, index] if index >= 0 else 0.0
+        base, clip = rows[row, index] if index >= 0 else 0.0, limits[row]
         for slot in range(rows.shape[1]):
             value = min(max(rows[row, slot] - base, -clip), clip)
             out[padding + row, slot] = value if kinds[row, slot] >= UNCHANGED else 0.0

@@ -9,7 +9,8 @@ from pydantic import Field
 
 from lagwise.core.arrays import Floats, Ints
 from lagwise.core.clock import Schedule
-from lagwise.core.options import Fraction, Options, Positive
+from lagwise.core.history import Clip
+from lagwise.core.options import Fraction, Options
 from lagwise.core.protocols import Detector, Ranker
 from lagwise.core.signals import BlockRule, Closes, Findings, OwnHistory, Signal, Weights
 from lagwise.core.study import Length, Ranked, RowSum, Study
@@ -29,7 +30,7 @@ class LeadLagBaskets(Options, BlockRule):
         hedge: take the opposite position in the index, if there is one.
         every: bars between runs of the detector, or "weekly" or "monthly".
         excess: signals use returns in excess of the index, if there is one.
-        clip: the largest size of a return in signals.
+        clip: the largest size of a return in signals. "auto" suits it to the bars' length.
         ranker: turns the detector's matrix into one score per asset.
     """
 
@@ -42,7 +43,7 @@ class LeadLagBaskets(Options, BlockRule):
     hedge: bool = True
     every: Schedule = 1
     excess: bool = True
-    clip: Positive | None = 0.15
+    clip: Clip = "auto"
     ranker: Ranker = field(default_factory=RowSum)
 
     @cached_property

@@ -10,7 +10,8 @@ from lagwise.core.answers import LeadLag
 from lagwise.core.arrays import Floats, Ints, seal
 from lagwise.core.clock import Schedule
 from lagwise.core.errors import OptionError
-from lagwise.core.options import Options, Positive
+from lagwise.core.history import Clip
+from lagwise.core.options import Options
 from lagwise.core.protocols import Detector
 from lagwise.core.signals import BlockRule, Closes, Findings, OwnHistory, Signal, Weights
 from lagwise.core.study import Length, Study, name_of
@@ -32,7 +33,7 @@ class LeadLagFollow(Options, BlockRule):
         hedge: offset the net exposure in the index, if there is one.
         every: bars between runs of the detector, or "weekly" or "monthly".
         excess: signals use returns in excess of the index, if there is one.
-        clip: the largest size of a return in signals.
+        clip: the largest size of a return in signals. "auto" suits it to the bars' length.
     """
 
     detector: Detector
@@ -41,7 +42,7 @@ class LeadLagFollow(Options, BlockRule):
     hedge: bool = True
     every: Schedule = 1
     excess: bool = True
-    clip: Positive | None = 0.15
+    clip: Clip = "auto"
 
     def __post_init__(self) -> None:
         super().__post_init__()
