@@ -112,6 +112,13 @@ def test_a_strategy_sees_the_orders_on_their_way():
     assert run(plan, market[:3]).record.pending["A"].tolist() == [0.1, 0.2]
 
 
+def test_two_or_three_assets_have_no_placebo_and_the_verdict_says_why():
+    market = ragged_market()[["A04", "A05", "A06"]]
+    result = run(lw.Plan(Momentum(quantile=0.3)), market)
+    assert result.record.placebo.empty
+    assert "No placebo ran: fewer than 4 assets" in result.verdict
+
+
 def test_a_strategy_that_cannot_be_copied_is_told_why():
     with pytest.raises(lw.PluginError, match=r"cannot be copied.*locks"):
         run(lw.Plan(Rule(threading.Lock())), ragged_market())

@@ -91,3 +91,32 @@ def test_a_switch_waits_for_the_delay_and_pays_for_both_books(step):
 def test_what_cannot_be_walked_is_refused(options, message):
     with pytest.raises(lw.LagwiseError, match=message):
         walk(ragged(), **options)
+
+
+def test_on_pure_drift_it_earns_but_so_do_random_rankings():
+    rng = np.random.default_rng(0)
+    times = pd.bdate_range("2015", periods=700)
+    market = lw.Market.from_returns(pd.DataFrame(rng.normal(0.006, 0.01, (700, 12)), times))
+    plan = lw.Plan(lw.strategies.LeadLagBaskets(lw.detectors.LevyArea(), every=21))
+    walk = lw.walk_forward(plan, market, {"strategy.span": [10, 40]}, train=200, test=100)
+    assert walk.verdict.startswith("Profitable")
+    assert walk.metrics["placebo_p_value"] > 0.1
+    assert "no evidence" in walk.verdict
+
+
+def test_with_one_point_each_draw_is_that_points_own():
+    market = lw.LaggedFactors(n_assets=8, n_bars=300).market()
+    plan = lw.Plan(lw.strategies.LeadLagBaskets(lw.detectors.LevyArea()), placebo=5)
+    record = lw.walk_forward(plan, market, {"seed": [0]}, train=100, test=50).result.record
+    alone = lw.backtest(plan, market).record.placebo
+    np.testing.assert_allclose(record.draws["sum"], alone[alone.index > record.start].sum())
+
+
+def test_at_the_open_it_earns_what_its_one_point_earns():
+    market = lw.PartialLeads(n_assets=8, n_bars=400).market()
+    rule = lw.strategies.LeadLagBaskets(lw.detectors.LevyArea())
+    plan = lw.Plan(rule, execution=lw.Execution(fill="open"), placebo=0)
+    walk = lw.walk_forward(plan, market, {"seed": [0]}, train=100, test=50)
+    np.testing.assert_allclose(
+        walk.returns[-200:], lw.backtest(plan, market).returns[-200:], atol=1e-12
+    )

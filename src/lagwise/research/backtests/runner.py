@@ -33,6 +33,7 @@ from lagwise.engine.studies.disk import DiskCache
 from lagwise.engine.studies.timetable import Scene
 
 FAKE_OPENS = 50  # so many moves, none of them at the open, are no chance
+SHUFFLED_ASSETS = 4  # the fewest with over 20 orders, so that the true one can be the best 5%
 MAX_BOOK_BYTES = 8_000_000_000
 
 Progress = Callable[[int, int], object]
@@ -206,7 +207,15 @@ def _risk_free_rates(market: Market) -> Floats | None:
     return rates
 
 
+def too_few_to_shuffle(plan: Plan, market: Market) -> str:
+    """Why a placebo would say nothing here, if it would: its draws would often be the truth."""
+    if not plan.placebo or len(market.assets) >= SHUFFLED_ASSETS:
+        return ""
+    return f"fewer than {SHUFFLED_ASSETS} assets can be ordered in too few ways to test anything"
+
+
 def _suited(plan: Plan, market: Market) -> Plan:
+    plan = replace(plan, placebo=0) if too_few_to_shuffle(plan, market) else plan
     return plan.suited(market.bars.length, market.bars.arrays["periods_per_year"].item(0))
 
 
@@ -270,6 +279,7 @@ def _in_market(recorder: Recorder, plan: Plan, market: Market, trouble: tuple[st
     is_long = not market.stated_periods and len(invested) > max(len(opening_of(invested)), 20)
     record = recorder.record(bars_per_year(invested) if is_long else market.periods_per_year)
     record = replace(record, warnings=(*_about_groups(plan, market), *record.warnings, *trouble))
+    record = replace(record, no_placebo=too_few_to_shuffle(plan, market) or record.no_placebo)
     if (rates := _risk_free_rates(market)) is not None:
         frame = pd.DataFrame({"risk_free": rates}, market.times)
         record = replace(record, risk_free=frame.iloc[: recorder.bars])

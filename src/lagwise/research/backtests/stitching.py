@@ -15,7 +15,7 @@ from lagwise.engine.outcome import Outcome
 from lagwise.kernels.layout import FILLED
 from lagwise.metrics.sharpe import per_bar
 from lagwise.research.backtests.grid import Point
-from lagwise.research.backtests.runner import Runner
+from lagwise.research.backtests.runner import Runner, too_few_to_shuffle
 from lagwise.strategies.given import GivenWeights
 
 _UNLIMITED = Sizing(max_leverage=1e9)  # each point has already kept to its own limits
@@ -59,7 +59,10 @@ def stitched(
     (record,) = Runner(workers=1).records([account], market)
     rate = per_bar(plan.risk_free, record.periods_per_year)
     return replace(
-        record, delay=delay, draws=draws.stitched(float(rate)), no_placebo=draws.why_none
+        record,
+        delay=delay,
+        draws=draws.stitched(float(rate)),
+        no_placebo=too_few_to_shuffle(plan, market) or draws.why_none,
     )
 
 
