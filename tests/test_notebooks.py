@@ -23,6 +23,7 @@ CALLS = {
     "backtest": lambda frame: lw.backtest(PLAN, frame),
     "orders": lambda frame: lw.orders(PLAN, frame),
     "sweep": lambda frame: lw.sweep(PLAN, frame, GRID),
+    "walk_forward": lambda frame: lw.walk_forward(PLAN, frame, GRID, train=100, test=100),
     "read_market": lambda frame: lw.read_market(frame, kind="returns"),
     "inspect": lambda frame: lw.inspect(frame, kind="returns"),
     "leaders": lambda frame: lw.leaders(frame, "ccf"),
@@ -44,6 +45,11 @@ def test_polars_goes_to_a_tear_sheet_and_to_hurst():
     frame = pl.from_pandas(RETURNS.reset_index())
     assert "A" in repr(lw.tearsheet(frame["date", "A"], frame["date", "B"]))
     assert lw.hurst(frame).equals(lw.hurst(RETURNS))
+
+
+def test_a_model_is_fitted_by_a_clusterers_name():
+    named, made = (lw.HierarchicalModel.fit(RETURNS, c) for c in ("dbht", lw.structure.DBHT()))
+    assert named.market().fingerprint == made.market().fingerprint
 
 
 def test_help_shows_each_option():

@@ -79,15 +79,16 @@ def checked(owner: type, name: str, value: Any, where: str) -> Any:
         if isinstance(value, bool) and not isinstance(result, bool):
             raise OptionError(f"{where} is {_shown(value)}; it must be a number.")
         return result
-    if isinstance(value, str) and (plugin := _named(known[name], value, where)) is not value:
+    if (plugin := plugin_named(known[name], value, where)) is not value:
         return plugin
     expected = ", or ".join(dict.fromkeys(wanted))
     raise OptionError(f"{where} is {_shown(value)}; it must be {expected}.")
 
 
-def _named(hint: Any, name: str, where: str) -> Any:
+def plugin_named(hint: Any, name: Any, where: str) -> Any:
     """The plugin of this name, where the option takes one. The registry is above this layer."""
-    if not any(getattr(kind, "_is_protocol", False) for kind in (hint, *get_args(hint))):
+    kinds = (hint, *get_args(hint)) if isinstance(name, str) else ()
+    if not any(getattr(kind, "_is_protocol", False) for kind in kinds):
         return name
     return import_module("lagwise.plugins.registry").default_registry().plugin_in(hint, name, where)
 

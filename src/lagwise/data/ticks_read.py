@@ -14,6 +14,8 @@ import pandas as pd
 
 from lagwise.core.arrays import seal
 from lagwise.core.errors import DataError, OptionError, some, suggest
+from lagwise.core.frames import as_pandas
+from lagwise.core.signatures import takes
 from lagwise.data.limits import check_memory
 from lagwise.data.options import DataOptions, setting
 from lagwise.data.reading.delimited import NoRowsError
@@ -39,6 +41,7 @@ _FOR_TICKS = (
 _DATE_IN_NAME = re.compile(r"[-_ .]?(?<!\d)(?:19|20)\d\d(?:[-_.]?[01]\d)(?:[-_.]?\d\d){0,2}(?!\d)")
 
 
+@takes(DataOptions, _FOR_TICKS)
 def read_ticks(source: TickSource, /, **options: Any) -> Ticks:
     """Read trades or quotes: a file, a folder or glob of files, a frame, or frames by name.
 
@@ -46,6 +49,7 @@ def read_ticks(source: TickSource, /, **options: Any) -> Ticks:
     `end`, `hours`, `timezone`, `venues`, `skip_venues` and `by_venue`. The result's `notes` say
     what was chosen and what was left out.
     """
+    source = as_pandas(source)
     chosen, usual = DataOptions.of(options), DataOptions()
     for name in options:
         if name not in _FOR_TICKS and getattr(chosen, name) != getattr(usual, name):

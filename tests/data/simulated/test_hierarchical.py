@@ -104,7 +104,7 @@ def test_a_fit_survives_odd_assets_and_few_bars():
         (lambda: Model.from_tree(CHAIN, COVARIANCE, 0), "n_bars is 0"),
         (lambda: Model.from_tree(CHAIN, COVARIANCE, assets=["a"]), "same assets"),
         (lambda: Model.from_tree(CHAIN, COVARIANCE, sed=1), 'Did you mean "seed"'),
-        (lambda: Model.fit(sector_returns(0, 8), "dbht"), "lw.structure.DBHT"),
+        (lambda: Model.fit(sector_returns(0, 8), 3), "lw.structure.DBHT"),
         (lambda: Model.fit(sector_returns(0, 8), DBHT(), 0), "n_regimes is 0"),
     ],
 )

@@ -10,7 +10,7 @@ from pydantic import Field
 
 from lagwise.core.errors import OptionError
 from lagwise.core.hierarchy import hierarchy
-from lagwise.core.options import Count, Options, Whole, checked
+from lagwise.core.options import Count, Options, Whole, checked, plugin_named
 from lagwise.core.protocols import Clusterer
 from lagwise.core.threads import single_threaded
 from lagwise.core.window import Window
@@ -89,9 +89,10 @@ class HierarchicalModel(Options):
         A market's index is simulated as one more asset. Those with returns on under 80% of the
         bars are left out, and other gaps count as zero. The columns come in canonical order.
         """
+        clusterer = plugin_named(Clusterer, clusterer, "clusterer")
         if isinstance(clusterer, type) or not isinstance(clusterer, Clusterer):
             raise OptionError(
-                f"clusterer is {clusterer!r}; give an object, such as lw.structure.DBHT()."
+                f"clusterer is {clusterer!r}; give a name or an object, as lw.structure.DBHT()."
             )
         market = market_of(returns)
         frame = MarketPeriod.of(market).frame()

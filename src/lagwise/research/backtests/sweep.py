@@ -11,6 +11,7 @@ import pandas as pd
 from lagwise.core.plan import Plan
 from lagwise.core.results.record import Record
 from lagwise.core.results.search import Search
+from lagwise.core.signatures import takes
 from lagwise.core.threads import single_threaded
 from lagwise.engine.books import bytes_needed
 from lagwise.metrics.judge import Trial, best_of, judge
@@ -64,6 +65,7 @@ class _Outcome(NamedTuple):
     warnings: tuple[str, ...]
 
 
+@takes(Runner)
 def sweep(
     plan: Plan, market: Markets, grid: Grid, *, registry: Registry | None = None, **how: Any
 ) -> Sweep:
@@ -72,7 +74,6 @@ def sweep(
     Args:
         market: a market; or, to sweep `data.*`, a function from a dict of those settings to one.
         grid: lists of values by dotted key, as in a scenario. A value may be a whole plugin.
-        how: `workers`, `executor`, `cache` and `progress`, as described in `Runner`.
     """
     registry = registry or default_registry()
     points = points_of(plan, market, grid, registry)

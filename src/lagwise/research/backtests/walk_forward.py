@@ -13,7 +13,9 @@ from lagwise.core.arrays import Ints
 from lagwise.core.errors import DataError, OptionError
 from lagwise.core.options import Count, Options
 from lagwise.core.plan import Plan
+from lagwise.core.signatures import takes
 from lagwise.data.market import Market
+from lagwise.data.period import market_of
 from lagwise.metrics.sharpe import sharpe_ratios
 from lagwise.plugins.registry import Registry, default_registry
 from lagwise.reports.glance import Glance, Glanceable
@@ -93,9 +95,10 @@ class WalkForward(Glanceable):
         return Glance(title, self.verdict, run_figures(self.result.appraisal))
 
 
+@takes(Runner)
 def walk_forward(
     plan: Plan,
-    market: Market,
+    market: Market | pd.DataFrame,
     grid: Grid,
     *,
     train: int | None = None,
@@ -112,8 +115,7 @@ def walk_forward(
     """
     folds, runner = Folds(train, test, expanding), Runner.of(how)
     registry = registry or default_registry()
-    if not isinstance(market, Market):
-        raise OptionError(f"The market is a {type(market).__name__}; it must be a lw.Market.")
+    market = market_of(market)
     for key in axes_of(grid):
         if key.partition(".")[0] in ("data", "execution") and key != "execution.delay":
             raise OptionError(
