@@ -30,6 +30,7 @@ def solved(problem: Problem) -> np.ndarray:
     return out
 
 
+@pytest.mark.filterwarnings("ignore:Solution may be inaccurate")
 @pytest.mark.parametrize("seed", range(40))
 def test_it_agrees_with_a_convex_solver(seed):
     cp = pytest.importorskip("cvxpy")

@@ -19,6 +19,8 @@ def test_backtest(name, tmp_path):
         settings["data.start"] = "2021"
     elif name == "demo":
         settings["data.simulate.n_bars"] = 200
+    elif name == "partial-leads":
+        settings |= {"data.simulate.n_bars": 1_000, "strategy.window": 600}
     else:
         file = write_prices(tmp_path / "prices.csv", assets=24, bars=850)
         settings["data"] = {"path": str(file), "index": "SPY"}

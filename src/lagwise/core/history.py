@@ -72,7 +72,8 @@ class Past:
         runs = [(ends[n : n + 1], ends.item(n)) for n in range(short)]
         runs.append((ends[short:], shape.length))
         found = [well_observed(self.kinds, *run, self.index) for run in runs]
-        usable, indexed = map(np.concatenate, zip(*found, strict=True))
+        usable: Bools = np.concatenate([assets for assets, _ in found])
+        indexed = np.concatenate([index for _, index in found])
         if shape.excess and self.index_name is not None:
             usable &= indexed[:, None]
         usable &= self.choosable[bars]

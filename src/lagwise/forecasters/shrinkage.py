@@ -37,7 +37,8 @@ class Evidence(NamedTuple):
         """From each asset's inputs and outcomes. Spans are `lengths` bars long, and so overlap."""
         from lagwise.kernels.linear_forecast import add_products
 
-        grams, products, squares, by_bar = [], [], [], np.zeros((0, 0, 0))
+        grams: list[Floats] = []
+        products, squares, by_bar = [], [], np.zeros((0, 0, 0))
         for inputs, outcomes in examples:
             if not grams:
                 by_bar = np.zeros((len(lengths), *inputs.shape))

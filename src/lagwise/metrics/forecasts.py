@@ -11,6 +11,7 @@ from lagwise.metrics.run import Figures
 from lagwise.metrics.wording import Sentence, gap_text, is_borderline, p_text
 
 OWN_HISTORY = "each asset's own history"
+CLEAR_GAP = 0.1  # of a Sharpe ratio; own history that comes nearer than this explains it
 
 _DEFINITIONS = {
     "ic": Definition(
@@ -88,7 +89,7 @@ def own_history(run: Evidence) -> Sentence | None:
     if math.isnan(gap.error):
         return None
     text = gap_text("It", "the same rule on own history", run.net.sharpe, gap)
-    if gap.value < 0:
+    if gap.value < CLEAR_GAP * run.net.sharpe:
         return Sentence(f"{text} So the gain is no sign of a lead.", "own history")
     return Sentence(text)
 
