@@ -113,7 +113,7 @@ def _sources(provenance: Provenance, periods: float, warnings: Iterable[str]) ->
     data = provenance.data
     yield (
         f"\n{provenance.title}: {data['assets']:,} assets, {data['bars']:,} bars from "
-        f"{data['first']} to {data['last']}, {periods:,g} a year"
+        f"{data['first']} to {data['last']}, {round(periods, 2):,.10g} a year"
     )
     yield from (plain(note, "dim") for note in provenance.notes)
     lines = [f"Note: {line}" for line in warnings] + [f"Data: {f}" for f in provenance.findings]
