@@ -18,7 +18,6 @@ from lagwise.kernels.layout import (
     PNL,
     QUEUE,
     TRADES,
-    UNSCALED,
     Moves,
     Outlook,
     Policy,
@@ -73,11 +72,6 @@ def advance(
                     if len(moves.rates):
                         ledger.carry(held, account, moves.rates[bar])
                     ledger.earn(held, account, opening, account[BORROW] + account[FINANCING])
-                if policy.vol_target:
-                    stretch = moves.stretch[bar]
-                    portfolio.track(
-                        book[UNSCALED], memory, moves.returns[bar], policy.decay, stretch
-                    )
             growth = 1.0 + account[NET]
             solvent = account[EQUITY] > 0.0 and growth > 0.0
             if closing and solvent:

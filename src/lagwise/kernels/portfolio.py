@@ -23,15 +23,15 @@ from lagwise.kernels.limits import bound, hedge_ratio, neutralise
 
 
 @inner
-def track(unscaled: Floats, memory: Floats, moves: Floats, decay: float, stretch: float) -> None:
-    """Drift the book as it is before scaling, and add its return to the estimate of volatility."""
-    memory[SQUARES] *= stretch
-    if sums.size(unscaled):
-        gain = sums.dot(unscaled, moves)
+def _track(unscaled: Floats, memory: Floats, moves: Floats, decay: float, kept: bool) -> None:
+    """Add the unscaled book's return to the estimate of volatility; drift it if it is `kept`."""
+    gain = sums.dot(unscaled, moves)
+    if gain or sums.size(unscaled):
         memory[SQUARES] = decay * memory[SQUARES] + gain * gain
         memory[WEIGHT] = decay * memory[WEIGHT] + 1.0
         memory[SAMPLES] += 1.0
-        sums.drift(unscaled, moves, 1.0 + gain)
+        if kept:
+            sums.drift(unscaled, moves, 1.0 + gain)
 
 
 @inlined
@@ -52,6 +52,9 @@ def place(
     limited = shaped or policy.max_weight < np.inf
     memory[AGE] = 0.0 if given else memory[AGE] + 1.0
     moving = memory[AGE] < policy.hold
+    if policy.vol_target:
+        memory[SQUARES] *= moves.stretch[bar]
+        _track(unscaled, memory, moves.returns[bar], policy.decay, not moving)
     if policy.hold > 1:
         if given:
             sums.scale(target, 1.0, book[WANTED])
@@ -101,8 +104,10 @@ def _blend(book: Floats, hold: int, turn: int, moving: bool) -> None:
             newer[slot] = 0.0
         for older in range(hold - 2, 0, -1):
             _add(ring[older + 1], ring[older])
-    _add(target, newer)
-    sums.scale(target, 1.0, ring[turn])
+    newest = ring[turn]
+    for slot in range(sums.whole(target)):
+        newest[slot] = weight = target[slot]
+        newer[slot] += weight
     if moving:
         tail, counted = ring[(turn + 1) % hold], 1.0 if turn + 1 < hold else 0.0
         share = 1.0 / hold
