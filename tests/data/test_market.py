@@ -179,3 +179,23 @@ def test_a_choice_of_assets_keeps_the_index():
     assert (chosen.index, chosen.prices[-1].tolist()) == ("i", [4, 2, 5])
     with pytest.raises(lw.OptionError, match='no "z"'):
         market[["a", "z"]]
+
+
+@pytest.mark.parametrize("freq", ["h", "B", "W-FRI", "ME"])
+def test_nothing_is_earned_across_a_long_gap_whose_rows_are_absent(freq):
+    times = pd.date_range("2013", periods=8, freq=freq).append(
+        pd.date_range("2017", periods=8, freq=freq)
+    )
+    prices = pd.DataFrame({"A": [100.0] * 8 + [377.0] * 8}, times)
+    prices["B"] = prices["A"].drop(times[7:9])
+    assert lw.Market.from_prices(prices).returns.max().tolist() == [0, 0]
+    kept = lw.Market.from_prices(prices, max_gap="2000D")
+    assert kept.returns.max().tolist() == pytest.approx([2.77, 2.77])
+
+
+def test_long_bars_after_short_ones_are_no_gap():
+    times = pd.bdate_range(end="2012-12-31", periods=8).append(
+        pd.date_range("2013", periods=4, freq="YE")
+    )
+    prices = pd.DataFrame({"A": np.arange(100.0, 112)}, times)
+    assert lw.Market.from_prices(prices).returns["A"].count() == 11

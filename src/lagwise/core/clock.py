@@ -84,6 +84,14 @@ def days_between(times: pd.DatetimeIndex) -> Floats:
     return np.asarray(np.diff(instants) / DAY, float)
 
 
+def long_absences(instants: Ints, longest: int) -> Ints:
+    """The bars before which no row came for over `longest`, and not because bars are that long."""
+    steps = np.diff(instants)
+    late = 1 + np.flatnonzero(steps[1:] > longest)
+    usual = np.maximum(steps[late - 1], np.append(steps, 0)[late + 1]) if len(late) else 0
+    return 1 + late[steps[late] - longest > 1.5 * usual]
+
+
 def bar_length(times: pd.DatetimeIndex) -> pd.Timedelta:
     """The usual time from one bar to the next; a day if there is only one bar."""
     days = float(np.quantile(days_between(times), 0.5, method="lower")) if len(times) > 1 else 1

@@ -22,6 +22,7 @@ from lagwise.core.clock import (
     bars_per_year,
     gap_limits,
     is_subdaily,
+    long_absences,
     opening_of,
     stamp,
 )
@@ -284,4 +285,7 @@ def _returns(prices: Floats, times: pd.DatetimeIndex, max_gap: MaxGap) -> tuple[
         status = Hours(max_gap).advance(moments, given)
         afresh = status[back - 1, column] == UNLISTED
         returns[back[afresh], column[afresh]] = np.nan
+    for bar in long_absences(moments.instants, most_time):  # as if those rows were there, empty
+        across = (last < bar) & (bar <= back)
+        returns[bar] = returns[back[across], column[across]] = np.nan
     return returns, given | (returns == -1) if zeros else given

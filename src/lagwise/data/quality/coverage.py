@@ -86,7 +86,8 @@ def absent_rows(market: Market) -> Iterator[Fault]:
         yield Fault(
             "absent-rows",
             f"{count(len(rows), 'gap')} in the calendar, where rows are absent",
-            "Outages or closures. The next bar holds the whole move, and counts as one bar.",
+            "Outages or closures. The next bar holds the whole move, and counts as one bar. "
+            "Nothing is earned across one that is longer than max_gap.",
             tuple(
                 Case(None, market.times[row], f"no row until {stamp(market.times[row + 1])}")
                 for row in rows[np.argsort(-days[rows], kind="stable")][:MOST_CASES]
