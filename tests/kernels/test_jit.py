@@ -8,7 +8,7 @@ import pytest
 
 
 @pytest.mark.parametrize("command", [["run", "--data"], ["detect"]])
-def test_a_disabled_compiler_gets_one_clear_message(command, tmp_path):
+def test_a_disabled_compiler_is_overruled_with_one_clear_message(command, tmp_path):
     steps = np.random.default_rng(0).normal(0, 0.01, (120, 6))
     prices = pd.DataFrame(100 * np.exp(steps.cumsum(0)), pd.bdate_range("2020", periods=120))
     prices.add_prefix("S").rename_axis("date").to_csv(tmp_path / "prices.csv")
@@ -19,6 +19,6 @@ def test_a_disabled_compiler_gets_one_clear_message(command, tmp_path):
         capture_output=True,
         text=True,
     )
-    assert done.returncode != 0
-    assert done.stderr.count("NUMBA_DISABLE_JIT is set") == 1
+    assert done.returncode == 0
+    assert done.stderr.count("NUMBA_DISABLE_JIT is ignored") == 1
     assert "Traceback" not in done.stderr

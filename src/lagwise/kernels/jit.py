@@ -12,12 +12,11 @@ import numpy as np
 from numba.core import event
 from numpy.typing import NDArray
 
-from lagwise.core.errors import LagwiseError
-
 if numba.config.DISABLE_JIT:  # type: ignore[attr-defined]
-    raise LagwiseError(
-        "NUMBA_DISABLE_JIT is set, but lagwise's loops use vector instructions, which exist only "
-        "in compiled code. Unset it. To debug a function of your own, call its `.py_func`."
+    numba.config.DISABLE_JIT = False  # type: ignore[attr-defined]
+    logging.getLogger("lagwise").warning(
+        "NUMBA_DISABLE_JIT is ignored from here on: lagwise's loops use vector instructions, which "
+        "exist only in compiled code. To debug a function of your own, call its `.py_func`."
     )
 
 Floats = NDArray[np.float64]
