@@ -1,5 +1,7 @@
 """The command line's entry point."""
 
+import atexit
+import gc
 import logging
 import sys
 from importlib import import_module
@@ -50,6 +52,10 @@ class _Aside(logging.Handler):
 
 def main() -> None:
     """Run a command. An error that the user can fix is one message, with no traceback."""
+    # Imports make a few hundred thousand objects that live to the end. Searching them for garbage,
+    # as they come and again at exit, would take a fifth of a small run.
+    gc.set_threshold(20_000)
+    atexit.register(gc.freeze)
     sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     log = logging.getLogger("lagwise")
     log.handlers = [_Aside()]
