@@ -1,70 +1,163 @@
 """Forecast each asset from the assets that lead it, for many shuffles of one matrix."""
 
-import numpy as np
+from typing import NamedTuple
 
-from lagwise.kernels.jit import Bools, Floats, Ints, kernel
+import numpy as np
+from numpy.typing import NDArray
+
+from lagwise.kernels.jit import Bools, Floats, Ints, inner, kernel
+from lagwise.kernels.lanes import STRIP, load_strip, store, strip_of
+
+Places = NDArray[np.uint32]
+
+ROUNDING = 1e-14  # forecasts whose sizes add up to no more than this are none
+
+
+class Leads(NamedTuple):
+    """A matrix's leads as terms, each of which weighs one past return of one leader.
+
+    A lag between two bars is split into two terms.
+
+    Attributes:
+        starts: follower j's terms are `starts[j]` up to `starts[j + 1]`, longest lag first.
+        lags: the lead's lag, rounded down.
+        counted: how many of its follower's leads end at or before this term.
+        places: bars back, for a forecast 0 bars on, times the assets, plus the leader.
+        reach: the most bars back.
+    """
+
+    starts: Ints
+    lags: Places
+    counted: Places
+    places: Ints
+    weights: Floats
+    reach: int
 
 
 @kernel
-def list_leads(matrix: Floats, opposed: Bools, longest: int) -> tuple[Ints, Ints, Floats]:
-    """The leads of 1 to `longest` bars, by follower. `opposed` may be empty.
-
-    Asset j's are entries `starts[j]` up to `starts[j + 1]` of the leaders and the lags. A lag is
-    negated where the pair moves oppositely.
-    """
-    n = len(matrix)
-    starts = np.empty(n + 1, np.int64)
-    leaders, lags = np.empty(n * n // 2 + 1, np.int64), np.empty(n * n // 2 + 1)
-    count = starts[0] = 0
+def list_leads(matrix: Floats, opposed: Bools, longest: int, own: bool) -> Leads:
+    """Those of 1 to `longest` bars. `opposed` may be empty. If `own`, each asset leads itself."""
+    n, room = len(matrix), 0
     for j in range(n):
         for i in range(n):
-            lag = -matrix[j, i]
-            leaders[count] = i
-            lags[count] = -lag if len(opposed) and opposed[j, i] else lag
-            count += (lag >= 1) & (lag <= longest)
-        starts[j + 1] = count
-    return starts, leaders[:count], lags[:count]
+            room += 2 * (matrix[j, i] <= -1)
+    starts, places, weights = np.empty(n + 1, np.int64), np.empty(room, np.int64), np.empty(room)
+    lags, counted = np.empty(room, np.uint32), np.empty(room, np.uint32)
+    leaders, term, reach = np.empty(n + 1, np.uint32), 0, 0
+    ranks, ordered = np.empty(longest + 2, np.uint32), np.empty(n, np.uint32)
+    for j in range(n):
+        row, starts[j] = matrix[j], term
+        count = _find_leaders(row, longest, leaders, ranks, ordered)
+        for lead in range(count):
+            i = ordered[lead]
+            whole, sign = int(-row[i]), -1.0 if len(opposed) and not own and opposed[j, i] else 1.0
+            part = -row[i] - whole
+            for back in range(whole, whole + 1 + (part > 0)):
+                at = np.uint64(term)
+                lags[at], counted[at], places[at] = whole, lead + 1, back * n + (j if own else i)
+                weights[at] = sign * (part if back > whole else 1.0 - part)
+                term, reach = term + 1, back if back > reach else reach
+    starts[n] = term
+    return Leads(starts, lags, counted, places, weights, reach)
+
+
+@inner
+def _find_leaders(row: Floats, longest: int, found: Places, ranks: Places, ordered: Places) -> int:
+    """Put a follower's leaders in `ordered`, longest lag first, by a counting sort."""
+    count = most = 0
+    for i in range(len(row)):
+        found[np.uint64(count)] = i
+        count += row[i] <= -1
+    kept = 0
+    for lead in range(count):
+        i = found[lead]
+        if -row[i] <= longest:
+            found[np.uint64(kept)], whole = i, int(-row[i])
+            kept, most = kept + 1, whole if whole > most else most
+    for lag in range(most + 1):
+        ranks[lag] = 0
+    for lead in range(kept):
+        ranks[np.uint32(-row[found[lead]]) - np.uint64(1)] += 1
+    for lag in range(most - 1, 0, -1):  # now, how many lags are longer
+        ranks[lag - 1] += ranks[lag]
+    for lead in range(kept):
+        whole = np.uint32(-row[found[lead]])
+        ordered[ranks[whole]] = found[lead]
+        ranks[whole] += 1
+    return kept
+
+
+@kernel
+def holders(sources: Ints) -> Places:
+    """By slot and book, the slot that gets what was found about that one."""
+    held = np.empty((sources.shape[1], len(sources)), np.uint32)
+    for book in range(len(sources)):
+        for slot in range(sources.shape[1]):
+            held[np.uint64(sources[book, slot]), book] = slot
+    return held
 
 
 @kernel
 def forecast(
-    starts: Ints, leaders: Ints, lags: Floats, recent: Floats, shuffles: Ints, first: int, last: int
-) -> Floats:
-    """The mean forecast for `first` to `last` bars on, shape (books, assets); NaN with no leader.
+    leads: Leads, returns: Floats, slots: Ints, held: Places, first: int, last: int
+) -> tuple[Ints, Floats]:
+    """The slots that have a leader; and by those and by book, the sum of their forecasts.
 
-    For h bars on it is the mean, over the leaders i with a lag of h or more, of
-    recent[t + h - lag, i]. A lag between two bars is split between them.
+    For each h from `first` to `last` bars on, the forecast is the mean, over the leaders with a lag
+    of h or more, of their return `lag - h` bars before the last row of `returns`.
     """
-    books, n = shuffles.shape
-    bars = len(recent)
-    # In the matrix's order, with books innermost, each lead is one short vector operation.
-    past, sums = np.empty((n, bars, books)), np.zeros((n, books))
-    for book in range(books):
+    n, books = len(slots), held.shape[1]
+    width, bars = -(-books // STRIP) * STRIP, leads.reach - first + 1
+    # In the matrix's order, with books innermost, each term is one short vector operation.
+    past = np.empty((bars if bars > 0 else 0, n, width))
+    for back in range(bars):
+        row = returns[len(returns) - 1 - back]
         for i in range(n):
-            for back in range(bars):
-                past[shuffles[book, i], back, book] = recent[bars - 1 - back, i]
-    chosen = np.empty(n, np.int64)
+            slot = np.uint64(slots[i])
+            for book in range(books):
+                past[back, i, book] = row[held[slot, book]]
+            for book in range(np.uint64(books), np.uint64(width)):
+                past[back, i, book] = 0.0
+    led, sums, count = np.empty(n, np.int64), np.empty((n, width)), 0
     for j in range(n):
-        for ahead in range(first, last + 1):
-            count = 0
-            for lead in range(starts[j], starts[j + 1]):
-                chosen[count] = lead
-                count += abs(lags[lead]) >= ahead
-            if count == 0:
-                for book in range(books if ahead == first else 0):
-                    sums[j, book] = np.nan
+        start, stop, ahead = np.uint64(leads.starts[j]), np.uint64(leads.starts[j + 1]), first
+        while ahead <= last:
+            while stop > start and leads.lags[stop - np.uint64(1)] < ahead:
+                stop -= np.uint64(1)
+            if stop == start:
                 break
-            share = 1.0 / (count * (last - first + 1))
-            for seat in range(count):
-                i, lag = leaders[chosen[seat]], lags[chosen[seat]]
-                back, weight = int(abs(lag)) - ahead, share if lag > 0 else -share
-                part = abs(lag) - ahead - back
-                for book in range(books):
-                    sums[j, book] += weight * (1.0 - part) * past[i, back, book]
-                for book in range(books if part else 0):
-                    sums[j, book] += weight * part * past[i, back + 1, book]
-    out = np.empty((books, n))
+            share = strip_of(1.0 / leads.counted[stop - np.uint64(1)])
+            for book in range(0, width, STRIP):
+                total, at = strip_of(0.0), count * width + book
+                for term in range(start, stop):
+                    returned = load_strip(past, (leads.places[term] - ahead * n) * width + book)
+                    total = total + strip_of(leads.weights[term]) * returned
+                before = load_strip(sums, at) if ahead > first else strip_of(0.0)
+                store(sums, at, before + share * total)
+            ahead += 1
+        led[count] = slots[j]
+        count += ahead > first
+    return led[:count], sums[:count]
+
+
+@kernel
+def fill_books(
+    led: Ints, forecasts: Floats, held: Places, neutral: bool, hedge: int, close: int, out: Floats
+) -> None:
+    """Scale each book's forecasts to a gross exposure of 1, in `out[book, close]`, by slot."""
+    books = len(out)
+    mean, gross = np.zeros(books), np.zeros(books)
+    for j in range(len(led) if neutral else 0):
+        for book in range(books):
+            mean[book] += forecasts[j, book] / len(led)
+    for j in range(len(led)):
+        for book in range(books):
+            forecasts[j, book] -= mean[book]
+            gross[book] += abs(forecasts[j, book])
     for book in range(books):
-        for j in range(n):
-            out[book, j] = sums[shuffles[book, j], book]
-    return out
+        weights, scale, net = out[book, close], 1.0 / gross[book], 0.0
+        for j in range(len(led) if gross[book] > ROUNDING else 0):
+            weights[held[np.uint64(led[j]), book]] = weight = forecasts[j, book] * scale
+            net += weight
+        if hedge >= 0:
+            weights[hedge] = -net

@@ -1,8 +1,8 @@
 """Trade on the lags themselves: expect each asset to repeat what its leaders just did."""
 
-import math
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -15,6 +15,9 @@ from lagwise.core.options import Options
 from lagwise.core.protocols import Detector
 from lagwise.core.signals import BlockRule, Closes, Findings, OwnHistory, Signal, Weights
 from lagwise.core.study import Length, Study, name_of
+
+if TYPE_CHECKING:
+    from lagwise.kernels.follow import Leads
 
 _NONE_OPPOSED = seal(np.zeros((0, 0), bool))
 
@@ -88,38 +91,21 @@ class _Echo(Signal):
     own: bool
 
     def deal(self, sources: Ints, rows: slice) -> Floats:
-        from lagwise.kernels.follow import forecast
+        from lagwise.kernels.follow import fill_books, forecast, holders
 
-        found, longest = self.found, self.rule.window
+        found, longest, held = self.found, self.rule.window, holders(sources)
         returns, ends = found.recent(longest)
         out = np.zeros((len(sources), len(found.latest[rows]), sources.shape[1]))
-        column_of = np.empty(sources.shape[1], np.int64)
         for close, (number, end) in enumerate(zip(found.latest[rows], ends[rows], strict=True)):
-            starts, leaders, lags = _leads(found.answers[number], longest)
-            if self.own:
-                leaders, lags = np.repeat(np.arange(len(starts) - 1), np.diff(starts)), np.abs(lags)
-            slots = found.slots[number]
-            column_of[slots] = np.arange(len(slots))
-            recent = returns[end - math.ceil(np.abs(lags).max(initial=0)) : end].take(slots, 1)
-            shuffles = column_of[sources.take(slots, axis=1)]
-            forecasts = forecast(starts, leaders, lags, recent, shuffles, self.first, self.last)
-            out[:, close, slots] = weights = self._book(forecasts)
-            if self.hedge >= 0:
-                out[:, close, self.hedge] = -weights.sum(axis=1)
+            leads, slots = _leads(found.answers[number], longest, self.own), found.slots[number]
+            led, forecasts = forecast(leads, returns[:end], slots, held, self.first, self.last)
+            fill_books(led, forecasts, held, self.rule.market_neutral, self.hedge, close, out)
         return out
 
-    def _book(self, forecasts: Floats) -> Floats:
-        led = ~np.isnan(forecasts)
-        weights = np.where(led, forecasts, 0.0)
-        if self.rule.market_neutral:
-            weights -= led * (weights.sum(axis=1, keepdims=True) / max(1, led[0].sum()))
-        gross = np.abs(weights).sum(axis=1, keepdims=True)
-        return weights / np.where(gross > 1e-14, gross, np.inf)  # rounding is no forecast
 
-
-@lru_cache(maxsize=32)  # a ladder of delays, or a sweep, asks about one answer many times running
-def _leads(found: LeadLag, longest: int) -> tuple[Ints, Ints, Floats]:
+@lru_cache(maxsize=64)  # a ladder of delays, or a sweep, asks about one answer many times running
+def _leads(found: LeadLag, longest: int, own: bool) -> "Leads":
     from lagwise.kernels.follow import list_leads
 
     opposed = _NONE_OPPOSED if found.opposed is None else found.opposed
-    return list_leads(found.matrix, opposed, longest)
+    return list_leads(found.matrix, opposed, longest, own)
