@@ -7,6 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import lagwise as lw
+from lagwise.kernels import follow
 from tests.engine.samples import daily, only, run, step_through
 
 Follow = lw.strategies.LeadLagFollow
@@ -90,3 +91,21 @@ def test_on_the_papers_model_the_lags_are_worth_more_than_the_ranking():
 
 def test_aligned_factors_keeps_it_when_half_the_loadings_are_negative():
     assert sharpe(Follow(lw.detectors.AlignedFactors(n_clusters=2)), negative=0.5) > 10
+
+
+@pytest.mark.parametrize("own", [False, True])
+@pytest.mark.parametrize("books", [1, 37])
+def test_shuffled_books_forecast_as_a_shuffled_matrix_does(books, own):
+    rng, (matrix, opposed) = np.random.default_rng(books), drawn_lags(books)
+    past, slots = rng.normal(size=(8, ASSETS)), np.arange(ASSETS)
+    sources = rng.permuted(np.tile(slots, (books, 1)), axis=1)
+    leads, held = follow.list_leads(matrix, opposed, 8), follow.holders(sources)
+    led, sums = follow.forecast(leads.of_own_past() if own else leads, past, slots, held, 2, 4)
+    for book, order in enumerate(sources):
+        lags, signs = matrix[np.ix_(order, order)], opposed[np.ix_(order, order)] & (not own)
+        found = np.zeros(ASSETS)
+        found[held[led, book]] = sums[:, book]
+        for j in slots:
+            seen = past[:, [j] * ASSETS] if own else past
+            expected = sum(plain_forecast(lags, signs, seen, j, h) for h in (2, 3, 4))
+            assert found[j] == pytest.approx(expected, abs=1e-12)

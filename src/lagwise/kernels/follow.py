@@ -22,43 +22,51 @@ class Leads(NamedTuple):
         starts: follower j's terms are `starts[j]` up to `starts[j + 1]`, longest lag first.
         lags: the lead's lag, rounded down.
         counted: how many of its follower's leads end at or before this term.
-        places: bars back, for a forecast 0 bars on, times the assets, plus the leader.
-        reach: the most bars back.
+        backs: how many bars before the one that is forecast the leader's return lies.
+        reach: the largest of those.
     """
 
     starts: Ints
     lags: Places
     counted: Places
-    places: Ints
+    leaders: Places
+    backs: Places
     weights: Floats
     reach: int
 
+    def of_own_past(self) -> "Leads":
+        """Each follower leads itself, at its leaders' lags."""
+        followers = np.arange(len(self.starts) - 1, dtype=np.uint32).repeat(np.diff(self.starts))
+        return self._replace(leaders=followers, weights=np.abs(self.weights))
+
 
 @kernel
-def list_leads(matrix: Floats, opposed: Bools, longest: int, own: bool) -> Leads:
-    """Those of 1 to `longest` bars. `opposed` may be empty. If `own`, each asset leads itself."""
+def list_leads(matrix: Floats, opposed: Bools, longest: int) -> Leads:
+    """Those of 1 to `longest` bars. `opposed` may be empty."""
     n, room = len(matrix), 0
     for j in range(n):
         for i in range(n):
             room += 2 * (matrix[j, i] <= -1)
-    starts, places, weights = np.empty(n + 1, np.int64), np.empty(room, np.int64), np.empty(room)
+    starts, weights = np.empty(n + 1, np.int64), np.empty(room)
     lags, counted = np.empty(room, np.uint32), np.empty(room, np.uint32)
-    leaders, term, reach = np.empty(n + 1, np.uint32), 0, 0
-    ranks, ordered = np.empty(longest + 2, np.uint32), np.empty(n, np.uint32)
+    leaders, backs = np.empty(room, np.uint32), np.empty(room, np.uint32)
+    found, ordered = np.empty(n + 1, np.uint32), np.empty(n, np.uint32)
+    ranks, term, reach = np.empty(longest + 1, np.uint32), 0, 0
     for j in range(n):
         row, starts[j] = matrix[j], term
-        count = _find_leaders(row, longest, leaders, ranks, ordered)
-        for lead in range(count):
-            i = ordered[lead]
-            whole, sign = int(-row[i]), -1.0 if len(opposed) and not own and opposed[j, i] else 1.0
+        for lead in range(_find_leaders(row, longest, found, ranks, ordered)):
+            i, at = ordered[lead], np.uint64(term)
+            whole, sign = int(-row[i]), -1.0 if len(opposed) and opposed[j, i] else 1.0
             part = -row[i] - whole
-            for back in range(whole, whole + 1 + (part > 0)):
-                at = np.uint64(term)
-                lags[at], counted[at], places[at] = whole, lead + 1, back * n + (j if own else i)
-                weights[at] = sign * (part if back > whole else 1.0 - part)
-                term, reach = term + 1, back if back > reach else reach
+            lags[at], counted[at], leaders[at], backs[at] = whole, lead + 1, i, whole
+            weights[at] = sign * (1.0 - part)
+            if part:
+                at += np.uint64(1)
+                lags[at], counted[at], leaders[at], backs[at] = whole, lead + 1, i, whole + 1
+                weights[at] = sign * part
+            term, reach = np.int64(at) + 1, backs[at] if backs[at] > reach else reach
     starts[n] = term
-    return Leads(starts, lags, counted, places, weights, reach)
+    return Leads(starts, lags, counted, leaders, backs, weights[:term], reach)
 
 
 @inner
@@ -130,7 +138,8 @@ def forecast(
             for book in range(0, width, STRIP):
                 total, at = strip_of(0.0), count * width + book
                 for term in range(start, stop):
-                    returned = load_strip(past, (leads.places[term] - ahead * n) * width + book)
+                    place = (leads.backs[term] - ahead) * n + leads.leaders[term]
+                    returned = load_strip(past, place * width + book)
                     total = total + strip_of(leads.weights[term]) * returned
                 before = load_strip(sums, at) if ahead > first else strip_of(0.0)
                 store(sums, at, before + share * total)

@@ -97,15 +97,16 @@ class _Echo(Signal):
         returns, ends = found.recent(longest)
         out = np.zeros((len(sources), len(found.latest[rows]), sources.shape[1]))
         for close, (number, end) in enumerate(zip(found.latest[rows], ends[rows], strict=True)):
-            leads, slots = _leads(found.answers[number], longest, self.own), found.slots[number]
+            leads, slots = _leads(found.answers[number], longest), found.slots[number]
+            leads = leads.of_own_past() if self.own else leads
             led, forecasts = forecast(leads, returns[:end], slots, held, self.first, self.last)
             fill_books(led, forecasts, held, self.rule.market_neutral, self.hedge, close, out)
         return out
 
 
-@lru_cache(maxsize=64)  # a ladder of delays, or a sweep, asks about one answer many times running
-def _leads(found: LeadLag, longest: int, own: bool) -> "Leads":
+@lru_cache(maxsize=32)  # a ladder of delays, or a sweep, asks about one answer many times running
+def _leads(found: LeadLag, longest: int) -> "Leads":
     from lagwise.kernels.follow import list_leads
 
     opposed = _NONE_OPPOSED if found.opposed is None else found.opposed
-    return list_leads(found.matrix, opposed, longest, own)
+    return list_leads(found.matrix, opposed, longest)
