@@ -42,6 +42,16 @@ def with_empty(variables, *arguments):
         command(*arguments, env=os.environ | dict.fromkeys(variables.split(), folder))
 
 
+def small_file(folder, out):
+    """On a small file a command is mostly start-up, and importing pandas is the floor of that."""
+    (100 * (1 + returns(14, 500)).cumprod()).round(4).to_csv(file := folder / "small.csv")
+    pandas = partial(python, "-c", "import pandas")
+    for name, *arguments in (("inspect", file), ("run", "--out", out, "--data", file)):
+        ours = partial(with_empty, "LAGWISE_CACHE", name, *arguments)
+        job = f"`lagwise {name}`"
+        yield Case(job, "14 x 500", ours, "`import pandas`", pandas, wall=True, rounds=5)
+
+
 def start_up(out):
     yield Case("`lagwise --help`", "", partial(command, "--help"), wall=True)
     ours, pandas = (partial(python, "-c", f"import {name}") for name in ("lagwise", "pandas"))
@@ -70,7 +80,7 @@ def backtests(folder, out):
         dates = ("--set", "data.start=2000-01-01", "--set", "data.end=2019-12-31")
         arguments = (stock_file(), "--set", "data.index=SPY", *dates)
         yield case("US stocks, 2000-2019", *arguments, note=peer_estimate)
-    for assets, bars in ((14, 500), (679, 5211), (3000, 250), (40, 4500), (40, 45_000)):
+    for assets, bars in ((679, 5211), (3000, 250), (40, 4500), (40, 45_000)):
         yield sized(assets, bars)
     for method, settings in METHODS.items():
         sized(14, 300, *settings).ours()  # compiles
@@ -79,5 +89,6 @@ def backtests(folder, out):
 
 def cases():
     with tempfile.TemporaryDirectory() as name:
+        yield from small_file(Path(name), Path(name, "run"))
         yield from start_up(Path(name, "run"))
         yield from backtests(Path(name), Path(name, "run"))

@@ -1,10 +1,16 @@
 """A whole DTW window (distances, groups, every lag inside a group) beside dtaidistance's C code.
 
 Ours ends with the labelled matrix and scores. The peer stops at its paths, and reads no lags.
+If LAGWISE_BASELINE names an older checkout, two rows compare with that.
 """
 
+import os
+import pickle
+import subprocess
+import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from functools import cache, partial
 
 import kmedoids
@@ -16,10 +22,10 @@ from sklearn.cluster import KMeans
 from sklearn.metrics import silhouette_score
 
 import lagwise as lw
-from benchmarks.harness import Case, returns
+from benchmarks.harness import Case, older_checkout, returns
 from lagwise.core.study import Ranked
 from lagwise.kernels import dtw as kernels
-from lagwise.kernels.lanes import LANES, load, store, where
+from lagwise.kernels.lanes import STRIP, load_strip, multiply_add, store, strip_of, where
 
 PEER = "dtaidistance + kmedoids"
 OVERHEAD = "nearly all of ours is checks and pandas labels, which the peer is spared"
@@ -77,18 +83,18 @@ PEER_GROUPINGS = {
 
 
 @numba.njit(inline="always")
-def _cell(x, y, cost):
+def _cell(x, y, one, cost):
     gap, least = x - cost, where(cost < x, cost, x)
-    return gap * gap + where(y < least, y, least)
+    return multiply_add(gap * gap, one, where(y < least, y, least))
 
 
 @numba.njit
 def _arithmetic(values, rounds):
     """A cell's subtraction, product, sum and two minima, in three chains that touch no memory."""
-    x, y = load(values, 0), load(values, LANES)
-    a, b, c = load(values, 2 * LANES), load(values, 3 * LANES), load(values, 4 * LANES)
+    x, y, one = strip_of(values[0]), strip_of(values[1]), strip_of(values[2])
+    a, b, c = load_strip(values, 0), load_strip(values, STRIP), load_strip(values, 2 * STRIP)
     for _ in range(rounds):
-        a, b, c = _cell(x, y, a), _cell(x, y, b), _cell(x, y, c)
+        a, b, c = _cell(x, y, one, a), _cell(x, y, one, b), _cell(x, y, one, c)
     store(values, 0, a + b + c)
 
 
@@ -98,9 +104,9 @@ def arithmetic_bound(rounds=1_000_000):
     times = []
     for _ in range(20):
         start = time.process_time()
-        _arithmetic(np.zeros(5 * LANES), rounds)
+        _arithmetic(np.zeros(3 * STRIP), rounds)
         times.append(time.process_time() - start)
-    return 3 * LANES * rounds / min(times)
+    return 3 * STRIP * rounds / min(times)
 
 
 def cell_rate(frame, band, with_paths=True):
@@ -131,7 +137,55 @@ def rank_windows(frames, threads):
         list(pool.map(lambda frame: method(lw.Window.from_frame(frame)[0]), frames))
 
 
+SERVER = """
+import pickle, sys
+import lagwise as lw
+from lagwise.core.study import Ranked
+
+def labelled(frame):
+    found = lw.detect(frame, "dtw-kmedoids")
+    return found.matrix, found.scores
+
+def ranked(frame):
+    return Ranked(lw.detectors.DTWKMedoids())(lw.Window.from_frame(frame)[0])
+
+frames = pickle.load(sys.stdin.buffer)
+for job in sys.stdin.buffer:
+    for frame in frames:
+        globals()[job.decode().strip()](frame)
+    print(flush=True)
+"""
+
+
+@contextmanager
+def serving(frames, env):
+    """`do(job)` runs a job of SERVER's on the frames, in a warm process with this environment."""
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+    with subprocess.Popen([sys.executable, "-c", SERVER], env=env, **pipes) as server:
+        pickle.dump(frames, server.stdin)
+
+        def do(job):
+            server.stdin.write(f"{job}\n".encode())
+            server.stdin.flush()
+            if not server.stdout.readline():
+                raise RuntimeError("The process that runs the windows has failed.")
+
+        yield do
+
+
+def beside_older(older):
+    frames = [returns(500, 21, f"{year}-12-31") for year in range(2016, 2020)]
+    size = f"4 windows of {size_of(frames[-1])}"
+    with serving(frames, os.environ) as new, serving(frames, older) as old:
+        for job, name in (("ranked", "to its ranking"), ("labelled", "to labelled frames")):
+            sides = partial(new, job), "the older checkout", partial(old, job)
+            yield Case(f"DTW window, {name}", size, *sides, wall=True, rounds=5)
+
+
 def cases():
+    if older := older_checkout():
+        yield from beside_older(older)
+
     for assets, bars, band in SIZES:
         frame = returns(assets, bars)
         ours(frame, band=band)  # a slow case is timed once, so it must be warm

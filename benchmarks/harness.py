@@ -90,6 +90,12 @@ def command(*arguments, **how):
     python("-c", "from lagwise.cli.app import main; main()", *arguments, **how)
 
 
+def older_checkout():
+    """The environment that runs the checkout whose root LAGWISE_BASELINE names; else None."""
+    root = os.environ.get("LAGWISE_BASELINE")
+    return root and os.environ | {"PYTHONPATH": str(Path(root, "src"))}
+
+
 @cache
 def stock_file():
     """Daily closes of US stocks and SPY, in the folder that LAGWISE_DATA names; else None."""
