@@ -17,8 +17,8 @@ def test_backtest(name, tmp_path):
     settings = {"placebo": 3}
     if name == "sp500-example":
         settings["data.start"] = "2021"
-    elif name == "demo":
-        settings["data.simulate.n_bars"] = 200
+    elif name.startswith("demo"):
+        settings["data.simulate.n_bars"] = 400
     elif name == "partial-leads":
         settings |= {"data.simulate.n_bars": 1_000, "strategy.window": 600}
     else:

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 import lagwise as lw
-from lagwise.data.simulated.regime import Regime
+from lagwise.data.regime import Regime
 from lagwise.structure import DBHT
 from tests.structure.markets import clades, sector_returns
 

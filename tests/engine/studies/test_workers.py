@@ -90,7 +90,7 @@ def test_workers_with_an_older_plugin_cannot_answer_for_the_new_one(client, monk
 
 
 def test_the_command_runs_on_a_scheduler(client, command):
-    scenario = (probes.ROOT / "scenarios/demo.toml", "--set", "data.simulate.n_bars=120")
+    scenario = (probes.ROOT / "scenarios/demo.toml", "--set", "data.simulate.n_bars=320")
     remote = command("orders", *scenario, "--no-cache", "--scheduler", client.scheduler.address)
     assert remote.returncode == 0
     assert remote.stdout == command("orders", *scenario).stdout

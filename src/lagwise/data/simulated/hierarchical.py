@@ -16,8 +16,8 @@ from lagwise.core.threads import single_threaded
 from lagwise.core.window import Window
 from lagwise.data.market import Market
 from lagwise.data.period import MarketPeriod, market_of, well_observed
+from lagwise.data.regime import Regime
 from lagwise.data.simulated.lagged_factors import MOST_DAYS, WORST_RETURN
-from lagwise.data.simulated.regime import Regime
 from lagwise.kernels.gaussian import stationary_gaussian
 
 
