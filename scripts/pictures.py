@@ -37,7 +37,7 @@ def minute_bars():
 
 def ticks():
     follow("from-ticks.md")
-    return lw.pair(lw.read_ticks("trades.parquet"), "A", "F")
+    return lw.pair(lw.read_ticks("trades.parquet"), "A", "H")
 
 
 def leaders():

@@ -39,8 +39,12 @@ def test_with_no_index_the_summary_says_so_and_each_run_gets_its_folder(command,
     assert len(list(Path("runs").iterdir())) == 2
 
 
-def test_the_demo_says_it_is_simulated_and_what_to_do_next(command):
-    lines = command("demo").stdout.strip().splitlines()
+def test_the_demo_shows_a_simulated_yes_and_no_and_what_to_do_next(command):
+    lines = command("demo", "--out", "both").stdout.strip().splitlines()
+    yes, no = (lw.load_run(f"both/{name}").appraisal.doubts for name in ("demo", "demo-no-lead"))
+    assert not yes
+    assert "placebo" in no
+    assert "luck" not in no
     assert "simulated" in lines[0]
     assert lines[-1].strip().startswith("lagwise run --data")
 
