@@ -106,3 +106,8 @@ def test_calendar_and_business_month_ends_are_the_same_bar():
         prices = daily({"A": [100.0] * 12}, bars)
         weights = daily({"A": np.arange(1, 13) / 20}, rows)
         assert run_given(prices, weights).weights["A"].tolist() == weights["A"].tolist()
+
+
+def test_the_last_of_several_rows_before_the_market_is_held_from_its_first_bar():
+    weights = on("2019-11-29", "2019-12-31").assign(A=[1.0, 0.5])
+    assert run_given(PRICES, weights).weights["A"].iloc[0] == pytest.approx(0.5)

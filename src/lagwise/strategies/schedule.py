@@ -13,6 +13,7 @@ from lagwise.core.signals import Closes
 from lagwise.kernels.units import DAY
 
 _MONTHLY = pd.Timedelta(days=20)  # or longer
+_LONG_AGO = 100 * DAY  # rows that end earlier than this before the market were meant for another
 
 
 class Schedule:
@@ -110,7 +111,7 @@ class Schedule:
         if not len(rows) or rows[0] > bars[-1]:
             span = f"{stamp(times[0])} to {stamp(times[-1])}"
             raise DataError(f"No {what} fall within or before the market's dates, {span}.")
-        if len(rows) > 1 and rows[-1] < bars[0]:
+        if len(rows) > 1 and moments.wall[0] - self._moments.wall[-1] > _LONG_AGO:
             raise DataError(
                 f"The {what} end on {stamp(self.times[-1])}, before the market's first bar, "
                 f"{stamp(times[0])}. Check their dates."
