@@ -154,3 +154,13 @@ def test_a_week_runs_across_the_new_year_and_a_month_does_not():
 def test_a_stamp_shows_the_time_only_if_there_is_one():
     assert stamp(pd.Timestamp("2020-01-06")) == "2020-01-06"
     assert stamp(pd.Timestamp("2020-01-06 09:30")) == "2020-01-06 09:30"
+
+
+@pytest.mark.parametrize("weeks", [8, 26, 52])
+def test_a_stretch_of_weekly_rows_makes_a_daily_calendar_irregular(weeks):
+    days = pd.bdate_range("2010-01-04", periods=3000)
+    days = days[np.random.default_rng(0).random(len(days)) > 0.035]
+    times = days[: 5 * weeks : 5].append(days[5 * weeks :])
+    assert bars_per_year(days) == 252
+    years = (times[-1] - times[0]).days / 365.25
+    assert bars_per_year(times) == pytest.approx((len(times) - 1) / years)

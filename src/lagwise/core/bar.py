@@ -69,7 +69,8 @@ class Bar:
             for name in ("returns", *FIELDS):
                 if fields[name] is not None:
                     dtype = bool if name in ("priced", "members") else float
-                    fields[name] = values = np.ascontiguousarray(fields[name], dtype)
+                    values = _in_order(fields[name], self.assets)
+                    fields[name] = values = np.ascontiguousarray(values, dtype)
                     if values.shape != shape:
                         raise ValueError(f"{name} has shape {values.shape} for {shape[0]} assets")
         except (TypeError, ValueError) as error:
@@ -93,6 +94,13 @@ class Bar:
         if self.index not in self.assets:
             return np.nan
         return float(self.returns[self.assets.index(self.index)])
+
+
+def _in_order(values: Any, assets: tuple[str, ...]) -> Any:
+    """pandas sorts the labels of two Series that it combines, so those count, and not places."""
+    if not isinstance(values, pd.Series) or (labels := tuple(values.index.tolist())) == assets:
+        return values
+    return values[list(assets)] if set(labels) == set(assets) else values
 
 
 @dataclass(frozen=True, eq=False)

@@ -30,6 +30,7 @@ _OPENING_BARS = 5
 OPENING_SPAN = pd.Timedelta(days=9)  # holds a whole weekend, wherever it starts
 _YEAR = 365.25
 _SHORTEST_SESSION = 3 / 24  # days; less than this is a part of a day, and says nothing of its hours
+_LULL = 4  # weeks
 _SUBDAILY = 0.75  # days; a shorter step is intraday, whatever summer time does
 
 
@@ -133,7 +134,14 @@ def bars_per_year(times: pd.DatetimeIndex) -> float:
     if {5, 6} <= set(np.unique(weekdays(days[firsts])).tolist()):
         return 365 * a_day if abs(worth - span) <= 1 + 0.01 * span else measured
     regular = 0.92 * span * 5 / 7 - 5 <= worth <= 1.01 * span * 5 / 7 + 2
-    return 252 * a_day if regular else measured
+    return 252 * a_day if regular and not _has_lull(days[firsts], by_day, a_day) else measured
+
+
+def _has_lull(days: Ints, bars: Ints, a_day: float) -> bool:
+    """Whether more weeks in a row than holidays explain have under half of their bars."""
+    weeks = (days + 3) // 7
+    thin = np.bincount(weeks - weeks.min(), bars) < 2.5 * a_day
+    return bool((np.convolve(thin, np.ones(_LULL)) == _LULL).any())
 
 
 def opening_of(times: pd.DatetimeIndex) -> pd.DatetimeIndex:
