@@ -274,3 +274,12 @@ class Fixed:
     def detect(self, window):
         leads = 1.0 * (np.array(window.assets) < "M")
         return lw.LeadLag(window.assets, leads[:, None] - leads)
+
+
+@pytest.mark.parametrize(
+    ("length", "periods"),
+    [("1min", 365 * 1440), ("1min", 252 * 390), ("1h", 252 * 7), ("1D", 252), ("7D", 52)],
+)
+def test_bars_that_state_only_how_many_make_a_year_get_the_same_defaults(length, periods):
+    plan = lw.Plan(LeadLagForecast())
+    assert plan.suited(None, periods).studies == plan.suited(pd.Timedelta(length), periods).studies

@@ -42,6 +42,15 @@ DEFAULTS = (
 DAY = pd.Timedelta("1D")
 
 
+def _bar_of(setting: Setting) -> pd.Timedelta:
+    """A hand-built bar may state only how many make a year, round the clock or in US sessions."""
+    periods = setting.periods_per_year
+    if setting.length or not periods:
+        return setting.length or DAY
+    in_sessions = periods > 365 and periods % 365 != 0
+    return (252 * pd.Timedelta("390min") if in_sessions else 365 * DAY) / periods
+
+
 @dataclass(frozen=True)
 class LeadLagForecast(Options, BlockRule):
     """Trade an asset when its forecast return is worth the cost and the risk.
@@ -68,7 +77,7 @@ class LeadLagForecast(Options, BlockRule):
 
     def suited(self, setting: Setting) -> Self:
         suited = replace(self)
-        suited.__dict__.update(_execution=setting.execution, _bar=setting.length or DAY)
+        suited.__dict__.update(_execution=setting.execution, _bar=_bar_of(setting))
         return suited
 
     @cached_property
