@@ -164,3 +164,12 @@ def test_a_stretch_of_weekly_rows_makes_a_daily_calendar_irregular(weeks):
     assert bars_per_year(days) == 252
     years = (times[-1] - times[0]).days / 365.25
     assert bars_per_year(times) == pytest.approx((len(times) - 1) / years)
+
+
+@pytest.mark.parametrize(("freq", "absent"), [("5min", 0.9), ("min", 0.97), ("min", 0.3)])
+@pytest.mark.parametrize("seed", range(4))
+def test_a_thinly_traded_asset_is_seldom_taken_to_be_closed(freq, absent, seed):
+    times = sessions(freq, "09:30", "15:59")[:3_000]
+    priced = np.random.default_rng(seed).random(len(times)) > absent
+    priced[times.indexer_at_time("09:30")[:2]] = False
+    assert (status_of(times, priced) == CLOSED).mean() < 0.08

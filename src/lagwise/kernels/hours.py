@@ -10,13 +10,14 @@ MINUTE, MINUTES = 60_000_000, 1_440
 EPOCH = 4_000_000  # added to the number of a day, so that 0 can stand for never
 
 # What is kept of each asset. The last seven rows hold the last day it was priced on each weekday.
-LISTED, MISSED, MISSED_SINCE, FIRST, LAST_DAY, LAST_CLOSURE, ABSENCE, WEEKDAY = range(8)
+LISTED, MISSED, MISSED_SINCE, FIRST, LAST_DAY, LAST_CLOSURE, ABSENCE, SHUT_SINCE, WEEKDAY = range(9)
 FIELDS = WEEKDAY + 7
 LAST_BAR, VISITED = MINUTES, MINUTES + 1
 
 LONGEST_CLOSURE = 4  # days: a weekend between two holidays
 SHORTEST_CLOSURE = 30  # minutes
 UNRELIABLE = 50  # more misses than prices by this many, in its own hours, and it has no hours
+SURPRISE = 20  # the misses that a price counts for when it ends a closure at a new time of day
 
 
 @inner
@@ -70,6 +71,7 @@ def judge(
                         closed, assets[LAST_CLOSURE, i] = True, day
                     else:
                         closed = holiday and (not anyone or _has_closures(day, assets, i))
+                assets[SHUT_SINCE, i] = (assets[SHUT_SINCE, i] or now) if closed else 0
                 if not closed:
                     if assets[MISSED, i] == 0:
                         assets[MISSED_SINCE, i] = now
@@ -110,16 +112,21 @@ def _note_prices(
     """
     listed, first, last = assets[LISTED], assets[FIRST], assets[LAST_DAY]
     missed, absence, seen = assets[MISSED], assets[ABSENCE], assets[WEEKDAY + weekday]
+    shut = assets[SHUT_SINCE]
     dark = anyone = trouble = 0
     for i in range(len(row)):
         dark += listed[i] * (not priced[i])
         anyone += priced[i]
-        trouble += priced[i] * (1 - listed[i] + missed[i] + absence[i])
+        trouble += priced[i] * (1 - listed[i] + missed[i] + absence[i] + (shut[i] != 0))
     for i in range(len(row) if trouble else 0):
         if priced[i]:
             if not listed[i] and day - last[i] > LONGEST_CLOSURE:
                 first[i] = now  # one that is soon back may only have been closed
-            listed[i], missed[i], absence[i] = 1, 0, max(absence[i] - 1, 0)
+            if shut[i] and day - lit[i] > 7:  # so it may only be thinly traded
+                absence[i] = min(absence[i] + SURPRISE, 2 * UNRELIABLE)
+            if shut[i] and now - shut[i] < SHORTEST_CLOSURE * MINUTE:
+                assets[LAST_CLOSURE, i] = 0  # it was none, so its next miss is no holiday
+            listed[i], missed[i], absence[i], shut[i] = 1, 0, max(absence[i] - 1, 0), 0
     for i in range(len(row)):
         last[i], seen[i] = (day, day) if priced[i] else (last[i], seen[i])
     for i in range(len(row)):
@@ -154,7 +161,7 @@ def _shuts_at(minute: int, day: int, lit: NDArray[np.int32], i: int) -> bool:
 
 @inner
 def _has_closures(day: int, assets: Ints, i: int) -> bool:
-    return bool(day - assets[LAST_CLOSURE, i] <= 8)
+    return bool(day - assets[LAST_CLOSURE, i] <= 8 and assets[ABSENCE, i] < UNRELIABLE)
 
 
 @inner
