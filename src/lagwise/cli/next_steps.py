@@ -19,13 +19,16 @@ def backtest(file: Path, reading: Mapping[str, Any], delay: "Lag" = 1) -> str:
     import pandas as pd
 
     options = {name: value for name, value in reading.items() if name not in _OF_THE_STUDY}
+    hint = ""
     if isinstance(delay, pd.Timedelta):
         fitting = [length for length in _BARS if _BARS_IN_A_DELAY * pd.Timedelta(length) <= delay]
         options["resample"] = (fitting or _BARS[:1])[-1]
+        if not fitting:
+            hint = " (if the assets print often enough, try 100ms for so short a lead)"
     words = ["lagwise", "run", "--data", str(file), "--strategy", "lead-lag-forecast"]
     for name, value in options.items():
         words += ["--set", f"data.{name}={_typed(value)}"]
-    return f"To see whether it can be traded after costs:\n  {shlex.join(words)}"
+    return f"To see whether it can be traded after costs{hint}:\n  {shlex.join(words)}"
 
 
 def _typed(value: Any) -> str:
