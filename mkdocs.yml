@@ -20,6 +20,8 @@ plugins:
             show_bases: false
             members_order: source
             filters: public
+            merge_init_into_class: true
+            separate_signature: true
 nav:
   - Tutorials:
       - Getting started: index.md

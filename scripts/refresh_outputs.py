@@ -16,7 +16,7 @@ from pathlib import Path
 from tests.markets import write_prices
 
 EXAMPLE = re.compile(r"^(```python\n(.*?)^```\n)(\n```text\n.*?^```\n)?", re.M | re.S)
-WIDTH = 96
+WIDTH = 90  # wider lines scroll in the built site
 
 
 def refreshed(text):

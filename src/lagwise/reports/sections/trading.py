@@ -116,7 +116,12 @@ def _by_cost(appraisal: Appraisal, chosen: float | None, optimised: bool) -> Ite
 def _by_capital(appraisal: Appraisal) -> Iterator[Chart]:
     note = "After costs, with each fill limited to a share of the value traded in its bar."
     for chart in _ladder("capital", note, "Starting capital", appraisal.sharpe_by_capital, None):
-        chart.layout["xaxis"] |= {"type": "log", "exponentformat": "B", "dtick": 1}
+        chart.layout["xaxis"] |= {
+            "type": "log",
+            "dtick": 1,
+            "tickformat": "",
+            "exponentformat": "B",
+        }
         if (capacity := appraisal.metrics["capacity"]) > 0:
             chart.layout["shapes"] = [draw.rule("x", capacity, f"Capacity {capacity:,.0f}")]
         yield chart
