@@ -12,8 +12,8 @@ import numpy as np
 from numba.core import event
 from numpy.typing import NDArray
 
-if numba.config.DISABLE_JIT:  # type: ignore[attr-defined]
-    numba.config.DISABLE_JIT = False  # type: ignore[attr-defined]
+if numba.config.DISABLE_JIT:
+    numba.config.DISABLE_JIT = False
     logging.getLogger("lagwise").warning(
         "NUMBA_DISABLE_JIT is ignored from here on: lagwise's loops use vector instructions, which "
         "exist only in compiled code. To debug a function of your own, call its `.py_func`."
