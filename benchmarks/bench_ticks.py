@@ -1,7 +1,12 @@
-"""Ticks: the Hayashi-Yoshida curve beside the lead-lag package's, and a large file to a verdict."""
+"""Ticks: the Hayashi-Yoshida curve beside the lead-lag package's, and a large file to a verdict.
+
+The `bench` extra cannot hold that package, so the curve's rows appear only after:
+`pip install Cython wheel setuptools && pip install --no-build-isolation --no-deps lead-lag`
+"""
 
 import tempfile
 from functools import partial
+from importlib.util import find_spec
 from pathlib import Path
 
 import numpy as np
@@ -62,5 +67,6 @@ def cases():
         job()
         write_trades(path, 10_000_000)
         yield Case("`lagwise detect`", "10 million ticks of 20 series", job, wall=True, slow=True)
-    yield curve(gap=20)
-    yield curve(gap=4)
+    if find_spec("lead_lag"):
+        yield curve(gap=20)
+        yield curve(gap=4)
