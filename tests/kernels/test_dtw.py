@@ -98,8 +98,11 @@ print(digest.hexdigest())
 """
 
 
-@pytest.mark.parametrize("cpu", ["generic", "haswell"])
-def test_older_cpus_give_the_same_bits(cpu, capsys):
+WIDE = "+avx512f,-avx512f"  # the strips of AVX-512, without its instructions
+
+
+@pytest.mark.parametrize(("cpu", "features"), [("generic", ""), ("haswell", ""), ("generic", WIDE)])
+def test_other_cpus_give_the_same_bits(cpu, features, capsys):
     from llvmlite.binding import get_host_cpu_features
 
     on_x86 = platform.machine().lower() in ("x86_64", "amd64")
@@ -107,6 +110,6 @@ def test_older_cpus_give_the_same_bits(cpu, capsys):
         pytest.skip("this CPU cannot run code made for Haswell")
     exec(DIGEST, {})
     # With no features given, numba would add this CPU's own to those of the one named.
-    environment = os.environ | {"NUMBA_CPU_NAME": cpu, "NUMBA_CPU_FEATURES": ""}
+    environment = os.environ | {"NUMBA_CPU_NAME": cpu, "NUMBA_CPU_FEATURES": features}
     theirs = subprocess.check_output([sys.executable, "-c", DIGEST], env=environment, text=True)
     assert theirs == capsys.readouterr().out

@@ -40,8 +40,8 @@ EMPTY = -1
 CACHE_LINE = 64
 STRIP_ROWS = STRIP // COLUMNS
 
-# a + b is found as a * ONE + b, which rounds alike. That moves it from the adders, which also take
-# the minima, to the multipliers. It is passed as an argument, or the compiler would move it back.
+# A sum a + b is found as a * ONE + b, which rounds alike. That moves it from the adders, which also
+# take the minima, to the multipliers. ONE is an argument, or the compiler would move it back.
 ONE = 1.0
 
 # glibc gives memory back to the system once twice the largest block yet freed lies unused. Without
@@ -165,8 +165,9 @@ def _warp(
     for a in range(bars):
         x = load_rows(series, xs + a * COLUMNS)
         begin, end = max(a - band, 0), min(a + band + 1, bars)
-        at = (begin - a + band) * STRIP
-        gap = x - load_columns(series, ys + begin * COLUMNS)
+        at, y = (begin - a + band) * STRIP, ys + begin * COLUMNS
+        last = at + (end - begin - 1) * STRIP
+        gap = x - load_columns(series, y)
         cost = gap * gap + load_strip(row, at + STRIP)  # the first cell has none on its left
         if at:
             store(row, at, cost)
@@ -174,10 +175,10 @@ def _warp(
             for r in range(STRIP_ROWS):
                 turns[np.uint64(turn + r)], turns[np.uint64(turn + ROWS + r)] = 0, 255
             turn += 2 * ROWS
-        for b in range(begin + 1, end):
-            at += STRIP
+        while at != last:
+            at, y = at + STRIP, y + COLUMNS
             left, upper = cost, load_strip(row, at + STRIP)
-            gap = x - load_columns(series, ys + b * COLUMNS)
+            gap = x - load_columns(series, y)
             cost = multiply_add(gap * gap, strip_of(one), where(left < upper, left, upper))
             store(row, at, where(cost < left, cost, left))
             if turns is not None:

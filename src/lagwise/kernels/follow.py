@@ -64,7 +64,7 @@ def list_leads(matrix: Floats, opposed: Bools, longest: int) -> Leads:
                 at += np.uint64(1)
                 lags[at], counted[at], leaders[at], backs[at] = whole, lead + 1, i, whole + 1
                 weights[at] = sign * part
-            term, reach = np.int64(at) + 1, backs[at] if backs[at] > reach else reach
+            term, reach = term + 1 + (part > 0), backs[at] if backs[at] > reach else reach
     starts[n] = term
     return Leads(starts, lags, counted, leaders, backs, weights[:term], reach)
 
@@ -89,9 +89,9 @@ def _find_leaders(row: Floats, longest: int, found: Places, ranks: Places, order
     for lag in range(most - 1, 0, -1):  # now, how many lags are longer
         ranks[lag - 1] += ranks[lag]
     for lead in range(kept):
-        whole = np.uint32(-row[found[lead]])
-        ordered[ranks[whole]] = found[lead]
-        ranks[whole] += 1
+        rank = np.uint32(-row[found[lead]])
+        ordered[ranks[rank]] = found[lead]
+        ranks[rank] += 1
     return kept
 
 

@@ -1,6 +1,7 @@
 """A histogram of lags."""
 
 import numpy as np
+from numpy.typing import NDArray
 
 from lagwise.kernels.jit import Bools, Floats, Ints, inner
 
@@ -24,7 +25,9 @@ def count_lags(matrix: Floats, labels: Ints | None, observed: Bools | None) -> I
 
 
 @inner
-def _tally(matrix: Floats, labels: Ints, order: Ints, observed: Bools, counts: Ints) -> int:
+def _tally(
+    matrix: Floats, labels: Ints, order: NDArray[np.uint64], observed: Bools, counts: Ints
+) -> int:
     """Visit only the pairs that share a label. Return how many bins are in use."""
     start = 0
     for place in range(len(order)):

@@ -24,10 +24,11 @@ ROWS, COLUMNS = 4, 8  # lane `r * COLUMNS + c` pairs the r-th of four series wit
 LANES = ROWS * COLUMNS
 
 _FEATURES = codegen.get_host_cpu_features() if config.CPU_FEATURES is None else config.CPU_FEATURES
-STRIP = LANES if "+avx512f" in _FEATURES else LANES // 2
+_WIDE = "+avx512f" in _FEATURES
+STRIP = LANES if _WIDE else LANES // 2
 
-# `store_less` gives bit k of each byte to this column: the order in which x86 packs them for free.
-COLUMN_OF_BIT = (0, 1, 4, 5, 2, 3, 6, 7)
+# `store_less` gives bit k of each byte to this column: the order in which the CPU finds them.
+COLUMN_OF_BIT = tuple(range(COLUMNS)) if _WIDE else (0, 1, 4, 5, 2, 3, 6, 7)
 
 _INDEX = ir.IntType(32)
 _intrinsic: Callable[[Callable[..., Any]], Callable[..., Any]] = extending.intrinsic
@@ -102,10 +103,16 @@ def store(_: Any, array: Any, at: Any, lanes: Any) -> Any:
 def store_less(_: Any, array: Any, at: Any, a: Any, b: Any) -> Any:
     """Write `a < b` to an array of bytes, a byte per row of lanes. Neither may be negative.
 
-    Such floats are ordered as their bits are, and integers are subtracted by units left idle.
+    AVX-512 compares straight into bits. Elsewhere it is quicker to subtract as integers, on units
+    that are idle, and to take the signs: such floats are ordered as their bits are.
     """
 
-    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+    def compare(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        first = _address(context, builder, signature, arguments, a.count // COLUMNS)
+        less = builder.fcmp_ordered("<", *arguments[2:])
+        builder.store(builder.bitcast(less, first.type.pointee), first, align=1)
+
+    def subtract(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
         bits = (builder.bitcast(x, ir.VectorType(ir.IntType(64), a.count)) for x in arguments[2:])
         halves = builder.bitcast(builder.sub(*bits), ir.VectorType(_INDEX, 2 * a.count))
         first = _address(context, builder, signature, arguments, 1)
@@ -116,7 +123,7 @@ def store_less(_: Any, array: Any, at: Any, a: Any, b: Any) -> Any:
                 builder.bitcast(signs, first.type.pointee), builder.gep(first, [_INDEX(row)])
             )
 
-    return types.none(array, types.intp, a, a), emit
+    return types.none(array, types.intp, a, a), compare if _WIDE else subtract
 
 
 def _repeater(count: int) -> Callable[..., Any]:
