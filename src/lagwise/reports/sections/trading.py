@@ -116,12 +116,7 @@ def _by_cost(appraisal: Appraisal, chosen: float | None, optimised: bool) -> Ite
 def _by_capital(appraisal: Appraisal) -> Iterator[Chart]:
     note = "After costs, with each fill limited to a share of the value traded in its bar."
     for chart in _ladder("capital", note, "Starting capital", appraisal.sharpe_by_capital, None):
-        chart.layout["xaxis"] |= {
-            "type": "log",
-            "dtick": 1,
-            "tickformat": "",
-            "exponentformat": "B",
-        }
+        chart.layout["xaxis"] |= {"type": "log", "tickformat": "~s", "dtick": 1}
         if (capacity := appraisal.metrics["capacity"]) > 0:
             chart.layout["shapes"] = [draw.rule("x", capacity, f"Capacity {capacity:,.0f}")]
         yield chart
