@@ -160,6 +160,12 @@ def test_a_bare_intraday_stream_must_say_how_many_bars_make_a_year():
     assert nets == run(plan, market).returns.iloc[:60].tolist()
 
 
+def test_a_forecast_on_a_bare_stream_asks_for_the_length_of_its_bars():
+    engine = lw.Engine(lw.Plan(lw.strategies.LeadLagForecast()))
+    with pytest.raises(lw.OptionError, match="`length`"):
+        engine.step(lw.Bar("2024-01-02 10:00", ["A"], [0.0], periods_per_year=525_600))
+
+
 @pytest.mark.parametrize("kind", ["seven", "five", "weeks then days"])
 def test_a_bare_daily_stream_sizes_as_the_backtest_does(kind):
     prices = walks(kind, 1)

@@ -81,7 +81,7 @@ class FoundGroups:
                 if len(slots := windows.slots(number)) >= min_assets(self._clusterer):
                     row[slots] = REST + 1 + cluster(self._clusterer, windows.window(number)).labels
         self._latest = rows[-1]
-        return _with_index(rows[due.searchsorted(np.arange(len(block)))], block)
+        return _with_index(rows.copy(), block)[due.searchsorted(np.arange(len(block)))]
 
 
 def groups_of(neutral: object) -> StatedGroups | FoundGroups | None:
@@ -95,4 +95,6 @@ def _with_index(groups: Ints, block: Block) -> Ints:
     """Alone in a group, so it is not held: a hedge with nothing left to offset would be a bet."""
     if block.index >= 0:
         groups[:, block.index] = groups.max() + 1
+    for row in groups:  # numbered afresh, so that there are never more numbers than slots
+        row[row >= 0] = np.unique(row[row >= 0], return_inverse=True)[1]
     return groups

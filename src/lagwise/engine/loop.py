@@ -122,7 +122,13 @@ class Engine:
     def _require_no_year(self, bars: Bars) -> None:
         for plan in self._plans:
             rates = plan.execution.borrow_rate, plan.execution.financing_rate
-            if plan.sizing.vol_target or plan.optimises or plan.execution.cash_rate or any(rates):
+            if (
+                plan.optimises
+                or plan.sizing.vol_target
+                or plan.optimises
+                or plan.execution.cash_rate
+                or any(rates)
+            ):
                 raise DataError(
                     f"The bar at {stamp(bars.times[0])} is intraday and has no periods_per_year, "
                     "which a volatility target and yearly rates need. Give it with every bar: "

@@ -145,7 +145,7 @@ def _constrain(
             if slot != index:
                 low, high = lower[slot], upper[slot]
                 lower[slot], upper[slot] = min(max(low, -most), high), max(min(high, most), low)
-        within(final, lower, upper, ratio, moves, bar)
+        within(final, scratch, ratio, moves, bar)
         for slot in range(len(held)):
             changes[slot] = final[slot] - held[slot]
         fee, spread, impact = _costs(

@@ -1,8 +1,7 @@
 """Keep a book within its limits: bounds on each asset, a hedge that follows, and neutrality."""
 
-import numpy as np
 
-from lagwise.kernels.jit import Floats, Ints, inner
+from lagwise.kernels.jit import Floats, Ints, inlined, inner
 
 DUST = 1e-12
 LARGEST_RATIO = 2.0  # an index position far larger than the rest is a bet of its own
@@ -33,45 +32,39 @@ def bound(weights: Floats, lower: Floats, upper: Floats, index: int, ratio: floa
 
 @inner
 def neutralise(
-    weights: Floats, lower: Floats, upper: Floats, loadings: Floats, groups: Ints
+    weights: Floats, lower: Floats, upper: Floats, loadings: Floats, groups: Ints, tally: Floats
 ) -> None:
     """Bring each group's sum of weight times loading to zero, or as near as the bounds allow.
 
     The side that is too large shrinks in proportion, so no asset is bought that was not wanted and
-    no exposure grows. Group -1 is left alone.
+    no exposure grows. Groups are numbered below the count of slots, and -1 is left alone. `tally`
+    has three rows to work in.
     """
-    last = -1
-    for group in groups:
-        last = max(last, group)
-    for group in range(last + 1):
-        for _ in range(len(weights)):  # each round ends the work, or pins another asset
-            net = room = 0.0
-            for slot in range(len(weights)):
-                net += weights[slot] * loadings[slot] if groups[slot] == group else 0.0
-            for slot in range(len(weights)):
-                if groups[slot] == group and _can_shrink(
-                    weights, lower, upper, loadings, slot, net
-                ):
-                    room += weights[slot] * loadings[slot]
-            if abs(net) <= 1e-15 or room == 0.0:
-                break
-            keep, pinned = max(1.0 - net / room, 0.0), False
-            keep = keep if keep > DUST else 0.0
-            for slot in range(len(weights)):
-                if groups[slot] == group and _can_shrink(
-                    weights, lower, upper, loadings, slot, net
-                ):
-                    shrunk = keep * weights[slot]
-                    weights[slot] = min(max(shrunk, lower[slot]), upper[slot])
-                    pinned |= weights[slot] != shrunk
-            if not pinned:
-                break
+    nets, longs, shorts = tally[0], tally[1], tally[2]
+    for _ in range(len(weights)):  # each round ends the work, or pins another asset at a bound
+        for group in range(len(nets)):
+            nets[group] = longs[group] = shorts[group] = 0.0
+        for slot in range(len(weights)):
+            if weights[slot] != 0.0 and groups[slot] >= 0:
+                group, exposure = groups[slot], weights[slot] * loadings[slot]
+                nets[group] += exposure
+                if _is_free(weights[slot], lower[slot], upper[slot]):
+                    longs[group] += max(exposure, 0.0)
+                    shorts[group] += min(exposure, 0.0)
+        pinned = False
+        for slot in range(len(weights)):
+            weight, net = weights[slot], nets[max(groups[slot], 0)]
+            adds = groups[slot] >= 0 and abs(net) > 1e-15 and weight * loadings[slot] * net > 0.0
+            if adds and _is_free(weight, lower[slot], upper[slot]):
+                keep = 1.0 - net / (longs[groups[slot]] if net > 0.0 else shorts[groups[slot]])
+                shrunk = keep * weight if keep > DUST else 0.0
+                weights[slot] = min(max(shrunk, lower[slot]), upper[slot])
+                pinned |= weights[slot] != shrunk
+        if not pinned:
+            return
 
 
-@inner
-def _can_shrink(
-    weights: Floats, lower: Floats, upper: Floats, loadings: Floats, slot: int, net: float
-) -> bool:
-    weight = weights[slot]
-    free = weight > lower[slot] if weight > 0.0 else weight < upper[slot]
-    return bool(free and weight * loadings[slot] * np.sign(net) > 0.0)
+@inlined
+def _is_free(weight: float, lower: float, upper: float) -> bool:
+    """Whether it may move toward zero."""
+    return weight > lower if weight > 0.0 else weight < upper

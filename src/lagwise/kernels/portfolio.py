@@ -129,15 +129,15 @@ def _limit(
     for slot in range(len(weights)):
         upper[slot] = np.inf if slot == index else most
         lower[slot] = 0.0 if long_only else -upper[slot]
-    within(weights, lower, upper, hedge_ratio(weights, index) if index >= 0 else 0.0, moves, bar)
+    within(weights, scratch, hedge_ratio(weights, index) if index >= 0 else 0.0, moves, bar)
 
 
 @inner
-def within(
-    weights: Floats, lower: Floats, upper: Floats, ratio: float, moves: Moves, bar: int
-) -> None:
-    """Bring a book inside its bounds, with its hedge following, and then make it neutral."""
+def within(weights: Floats, scratch: Floats, ratio: float, moves: Moves, bar: int) -> None:
+    """Bring a book inside the bounds in `scratch`, its hedge following; then make it neutral."""
+    lower, upper = scratch[LOWER], scratch[UPPER]
     bound(weights, lower, upper, moves.index_slot, ratio)
     if len(moves.groups):
         loadings = moves.loadings[min(bar, len(moves.loadings) - 1)]
-        neutralise(weights, lower, upper, loadings, moves.groups[min(bar, len(moves.groups) - 1)])
+        groups = moves.groups[min(bar, len(moves.groups) - 1)]
+        neutralise(weights, lower, upper, loadings, groups, scratch[UPPER + 1 :])

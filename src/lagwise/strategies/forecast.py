@@ -11,6 +11,7 @@ from pydantic import Field
 
 from lagwise.core.arrays import Floats, Ints
 from lagwise.core.clock import Schedule
+from lagwise.core.errors import OptionError
 from lagwise.core.forecast import Fitted, Horizon, doubling
 from lagwise.core.options import Options
 from lagwise.core.plan import Execution, Setting
@@ -76,6 +77,11 @@ class LeadLagForecast(Options, BlockRule):
     _bar: ClassVar[pd.Timedelta] = DAY
 
     def suited(self, setting: Setting) -> Self:
+        if setting.length is None and self.window is None:
+            raise OptionError(
+                "lead-lag-forecast chooses its window by the length of a bar, and these bars give "
+                'none. Give each lw.Bar its `length`, such as "1min", or set the window.'
+            )
         suited = replace(self)
         suited.__dict__.update(_execution=setting.execution, _bar=_bar_of(setting))
         return suited
