@@ -88,6 +88,7 @@ def test_an_unreachable_scheduler_is_one_message(command, scenario, monkeypatch)
 
 def test_the_cache_is_shown_and_cleared(command, scenario, tmp_path, monkeypatch):
     monkeypatch.setenv("LAGWISE_CACHE", str(tmp_path))
+    monkeypatch.setattr("lagwise.engine.studies.cache.QUICK_SECONDS", 0.0)  # keep every answer
     assert "0 answers" in command("cache").stdout
     command("orders", scenario)
     assert "130 answers" in command("cache").stdout

@@ -163,7 +163,7 @@ def test_a_bare_intraday_stream_must_say_how_many_bars_make_a_year():
 def test_a_forecast_on_a_bare_stream_asks_for_the_length_of_its_bars():
     engine = lw.Engine(lw.Plan(lw.strategies.LeadLagForecast()))
     with pytest.raises(lw.OptionError, match="`length`"):
-        engine.step(lw.Bar("2024-01-02 10:00", ["A"], [0.0], periods_per_year=525_600))
+        engine.step(lw.Bar("2024-01-02 10:00", ["A"], [0.0]))
 
 
 @pytest.mark.parametrize("kind", ["seven", "five", "weeks then days"])

@@ -1,6 +1,5 @@
 """Keep a book within its limits: bounds on each asset, a hedge that follows, and neutrality."""
 
-
 from lagwise.kernels.jit import Floats, Ints, inlined, inner
 
 DUST = 1e-12

@@ -77,7 +77,7 @@ class LeadLagForecast(Options, BlockRule):
     _bar: ClassVar[pd.Timedelta] = DAY
 
     def suited(self, setting: Setting) -> Self:
-        if setting.length is None and self.window is None:
+        if setting.length is None and setting.periods_per_year is None and self.window is None:
             raise OptionError(
                 "lead-lag-forecast chooses its window by the length of a bar, and these bars give "
                 'none. Give each lw.Bar its `length`, such as "1min", or set the window.'

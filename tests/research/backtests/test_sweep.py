@@ -20,7 +20,7 @@ def assert_points_are(swept, plans, market):
     for point, plan in enumerate(plans):
         solo = lw.backtest(plan, market, cache=False)
         np.testing.assert_array_equal(swept.returns[point], solo.returns)
-        for key in set(solo.metrics) - {"unranked_sharpe"}:
+        for key in set(solo.metrics) - {"unranked_sharpe", "own_sharpe"}:  # sweeps run no controls
             np.testing.assert_equal(swept.table[key][point], solo.metrics[key], key)
 
 

@@ -86,7 +86,7 @@ def test_ragged_flat_and_duplicate_assets():
     assert "late" not in found.assets.index
     assert found.assets.loc["A002", "bars"] == 340
     assert found.trends["assets"].iloc[0] == 25
-    assert found.rolling["assets"].tolist() == [25, 26, 26, 26]
+    assert found.rolling["assets"].tolist() == [24, 25, 25, 25]  # never the flat one
     assert found.rolling.notna().all(axis=None)
     assert "no trend can be tested" in lw.multifractal(RETURNS * 0, n_windows=2).verdict
 
@@ -99,7 +99,7 @@ def test_ragged_flat_and_duplicate_assets():
         (RETURNS, {"clusterer": {"name": "wavelet-partial", "level": 1}}, "no dendrogram"),
         (RETURNS.iloc[:, :3], {}, "at least 4 assets"),
         (RETURNS.head(30), {}, "at least 40 returns"),
-        (RETURNS.to_numpy(), {}, "DataFrame"),
+        (RETURNS.to_numpy(), {}, "pandas or Polars frame"),
     ],
 )
 def test_bad_input_is_refused(returns, options, words):

@@ -57,7 +57,8 @@ class LastClose:
         self, wanted: "pd.Series[float]", start: "pd.Series[float]", room: "pd.Series[float]"
     ) -> "pd.Series[float]":
         """As a fill limits it: within `room` of `start`, capped, hedged and neutral."""
-        from lagwise.kernels.limits import hedge_ratio
+        from lagwise.kernels.layout import LOWER, UPPER
+from lagwise.kernels.limits import hedge_ratio
         from lagwise.kernels.portfolio import within
 
         block, books = self._outcome.block, self._outcome.books
@@ -66,8 +67,9 @@ class LastClose:
         ratio = 0.0
         if block.index >= 0:
             most[block.index], ratio = np.inf, hedge_ratio(book, block.index)
-        lower, upper = (np.clip(cap, origin - reach, origin + reach) for cap in (-most, most))
-        within(book, lower, upper, ratio, books.moves, len(block) - 1)
+        scratch = np.empty_like(books.state.scratch)
+        scratch[[LOWER, UPPER]] = np.clip([-most, most], origin - reach, origin + reach)
+        within(book, scratch, ratio, books.moves, len(block) - 1)
         return self._named(book).combine_first(wanted).reindex(wanted.index)
 
     def _named(self, values: Floats) -> "pd.Series[float]":
