@@ -57,7 +57,7 @@ def start_up(out):
     ours, pandas = (partial(python, "-c", f"import {name}") for name in ("lagwise", "pandas"))
     yield Case("`import lagwise`", "", ours, "`import pandas`", pandas, wall=True)
     yield Case("`lagwise plugins`", "", partial(command, "plugins"), wall=True)
-    demo, size = ("demo", "--out", out), "60 x 2,520"
+    demo, size = ("demo", "--out", out), "two runs of 20 x 2,520"
     yield Case("`lagwise demo`, warm", size, partial(command, *demo), wall=True)
     unseen = partial(with_empty, "LAGWISE_CACHE", *demo)
     yield Case("`lagwise demo`, detecting anew", size, unseen, wall=True)

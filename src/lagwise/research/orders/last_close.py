@@ -58,7 +58,7 @@ class LastClose:
     ) -> "pd.Series[float]":
         """As a fill limits it: within `room` of `start`, capped, hedged and neutral."""
         from lagwise.kernels.layout import LOWER, UPPER
-from lagwise.kernels.limits import hedge_ratio
+        from lagwise.kernels.limits import hedge_ratio
         from lagwise.kernels.portfolio import within
 
         block, books = self._outcome.block, self._outcome.books
