@@ -76,7 +76,8 @@ def _from_market(market: Market, bars: int | None, needed: Collection[str]) -> S
     if kept.shape[1] < 2 and not usable.all():
         span = f" from {stamp(frame.index[0])} to {stamp(frame.index[-1])}" if len(frame) else ""
         raise DataError(
-            f"Fewer than 2 assets have returns on {OBSERVED:.0%} of the bars{span}. {_FIX}"
+            f"Fewer than 2 assets have returns on {OBSERVED:.0%} of the bars{span}, with at most "
+            f"half of them zero. {_FIX}"
         )
     window, order = Window.from_frame(kept, index, market.index)
     return Sample(window, kept.columns, order, kept.index, tuple(notes))

@@ -88,7 +88,8 @@ def test_ragged_flat_and_duplicate_assets():
     assert found.trends["assets"].iloc[0] == 25
     assert found.rolling["assets"].tolist() == [24, 25, 25, 25]  # never the flat one
     assert found.rolling.notna().all(axis=None)
-    assert "no trend can be tested" in lw.multifractal(RETURNS * 0, n_windows=2).verdict
+    with pytest.raises(lw.DataError, match="at most half of them zero"):
+        lw.multifractal(RETURNS * 0, n_windows=2)
 
 
 @pytest.mark.parametrize(
